@@ -1,0 +1,41 @@
+# make demo | make graph DATA=snippets | make train MODEL=hgcn-rn | make test
+# PRESET picks a preset, and ARGS passes anything else on to hgcn.
+
+MODEL = hgcn-rn
+BIN = .venv/bin
+INSTALLED = .venv/installed
+OPTIONS = $(if $(PRESET),--preset "$(PRESET)") $(ARGS)
+
+ifneq ($(wildcard ../shared/data),)
+HGCN_DATA_MIRROR ?= $(abspath ../shared/data)
+export HGCN_DATA_MIRROR
+endif
+
+.PHONY: setup demo graph train test lint bench
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	@PYTHON="$(PYTHON)" sh scripts/make-venv.sh
+	@touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/hgcn demo $(OPTIONS)
+
+graph: $(INSTALLED)
+	$(BIN)/hgcn graph "$(or $(DATA),snippets)" $(OPTIONS)
+
+train: $(INSTALLED)
+	$(BIN)/hgcn train "$(MODEL)" $(if $(DATA),--data "$(DATA)") $(OPTIONS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.paper $(ARGS)

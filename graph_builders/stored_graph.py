@@ -1,0 +1,77 @@
+"""A graph folder: `graph.bin`, and a table for each node type."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import dgl
+import networkx as nx
+import pandas as pd
+
+from graph_builders.artifact import Manifest, open_artifact
+from stages.errors import InputError
+from stages.files import atomic_file
+
+_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class StoredGraph:
+    """A graph that `hgcn graph` wrote: one STHIN, or many episodes."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self.folder = folder
+        self.manifest = manifest
+
+    @cached_property
+    def graph(self) -> dgl.DGLGraph:
+        """The heterograph. Episodes come as one batch, which `dgl.unbatch` splits."""
+        graphs, _ = dgl.load_graphs(str(self.folder / "graph.bin"))
+        return graphs[0] if len(graphs) == 1 else dgl.batch(graphs)
+
+    @cached_property
+    def nodes(self) -> dict[str, pd.DataFrame]:
+        """A table for each node type, whose row i describes node i."""
+        return {path.stem: pd.read_parquet(path) for path in sorted(self.folder.glob("nodes/*.parquet"))}
+
+    def to_networkx(self) -> nx.MultiDiGraph:
+        """Nodes are named `<type>:<number>` and carry `type` and their table's columns; edges carry `relation`."""
+        result = nx.MultiDiGraph()
+        for node_type, table in self.nodes.items():
+            rows = enumerate(table.assign(type=node_type).to_dict("records"))
+            result.add_nodes_from((f"{node_type}:{number}", row) for number, row in rows)
+        for source_type, relation, target_type in self.graph.canonical_etypes:
+            sources, targets = self.graph.edges(etype=(source_type, relation, target_type))
+            pairs = zip(sources.tolist(), targets.tolist(), strict=True)
+            result.add_edges_from(((f"{source_type}:{u}", f"{target_type}:{v}") for u, v in pairs), relation=relation)
+        return result
+
+
+def load_graph(path: str | os.PathLike[str]) -> StoredGraph:
+    """Open a graph folder, or the graph that a run was trained on, and check its files."""
+    folder = Path(path)
+    manifest = open_artifact(folder)
+    if manifest["kind"] == "graph":
+        return StoredGraph(folder, manifest)
+    if not (folder / "graph").is_dir():
+        raise InputError(f"The run {folder} holds no graph. Give a folder that `hgcn graph` wrote.")
+    return load_graph(folder / "graph")
+
+
+def save_graph(folder: Path, graphs: Sequence[dgl.DGLGraph], nodes: Mapping[str, pd.DataFrame]) -> None:
+    """With several graphs, each table lists the first graph's nodes, then the second's, and so on."""
+    dgl.save_graphs(str(folder / "graph.bin"), list(graphs))
+    (folder / "nodes").mkdir()
+    for node_type, table in nodes.items():
+        table.to_parquet(folder / "nodes" / f"{node_type}.parquet", index=False)
+
+
+def write_graphml(stored: StoredGraph, path: Path) -> None:
+    graph = stored.to_networkx()
+    for _, attributes in graph.nodes(data=True):
+        texts = {name: value for name, value in attributes.items() if isinstance(value, str)}
+        attributes.update({name: _FORBIDDEN_IN_XML.sub("\ufffd", text) for name, text in texts.items()})
+    with atomic_file(path) as partial:
+        # A plain digraph: a multigraph's edges would all get the id 0, which Gephi and Cytoscape reject.
+        nx.write_graphml(nx.DiGraph(graph), partial)

@@ -1,0 +1,38 @@
+"""A stored graph in a screenful of text."""
+
+import pandas as pd
+
+from graph_builders.stored_graph import StoredGraph
+
+_ENTITIES_SHOWN = 15
+
+
+def summarise(stored: StoredGraph) -> str:
+    graph, manifest = stored.graph, stored.manifest
+    episodes = f", {graph.batch_size:,} episodes" if manifest["task"] != "texts" else ""
+    counts = ", ".join(f"{graph.num_nodes(node_type):,} {node_type}" for node_type in graph.ntypes)
+    parts = [f"{stored.folder} (format {manifest['format_version']}{episodes})\nNodes: {counts}", _relations(stored)]
+    if manifest["task"] == "texts":
+        parts += [_topics(stored), _entities(stored)]
+    return "\n\n".join(parts)
+
+
+def _relations(stored: StoredGraph) -> str:
+    rows = []
+    for source, relation, target in stored.graph.canonical_etypes:
+        degrees = pd.Series(stored.graph.in_degrees(etype=(source, relation, target)).tolist() or [0])
+        rows.append((f"{source} -> {target}", relation, degrees.sum(), degrees.min(), degrees.mean(), degrees.max()))
+    table = pd.DataFrame(rows, columns=["types", "relation", "edges", "in-degree min", "mean", "max"])
+    return table.to_string(index=False, float_format="{:.1f}".format)
+
+
+def _topics(stored: StoredGraph) -> str:
+    lines = [f"{number:>4}  {words}" for number, words in enumerate(stored.nodes["topic"]["words"])]
+    return "\n".join(["Topics' top words:", *lines])
+
+
+def _entities(stored: StoredGraph) -> str:
+    without = (stored.graph.in_degrees(etype=("entity", "entity-doc", "doc")) == 0).float().mean()
+    commonest = stored.nodes["entity"].nlargest(_ENTITIES_SHOWN, "texts")
+    listed = ", ".join(f"{title} ({count:,})" for title, count in commonest[["title", "texts"]].to_numpy())
+    return f"Commonest entities: {listed or 'none'}\nTexts with no entity: {without:.1%}"

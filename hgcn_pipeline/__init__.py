@@ -1,0 +1,25 @@
+"""Few-label text classification on heterogeneous graphs. Only the names in `__all__` are public."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import graph_builders  # noqa: F401 (selects DGL's back end before anything imports DGL)
+from stages.errors import InputError
+
+if TYPE_CHECKING:
+    from graph_builders.stored_graph import load_graph
+    from hgcn_pipeline.training.phase import Phase
+
+__all__ = ["InputError", "Phase", "load_graph"]
+
+# Imported on first use, so that `hgcn --help` need not wait for torch.
+_HOMES = {
+    "Phase": "hgcn_pipeline.training.phase",
+    "load_graph": "graph_builders.stored_graph",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,3 @@
+from hgcn_pipeline.cli import main
+
+main()

@@ -1,0 +1,56 @@
+"""The `hgcn` command. Commands import what is slow inside their bodies, after checking their arguments."""
+
+import errno
+import logging
+import sys
+
+from typer import Typer
+
+from hgcn_pipeline.cli import building, looking, predicting
+from stages.errors import InputError
+from stages.progress import log
+
+app = Typer(
+    help="Classify short texts from a few labels.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    building.demo,
+    building.graph,
+    building.train,
+    predicting.predict,
+    looking.inspect,
+    looking.export,
+    looking.datasets,
+    looking.settings,
+):
+    app.command()(command)
+
+
+class _WarningsMarked(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return ("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
+
+
+def main(arguments: list[str] | None = None) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_WarningsMarked())
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="hgcn")
+    except (InputError, OSError) as error:
+        print(f"Error: {_explained(error)}", file=sys.stderr)
+        sys.exit(1)
+
+
+def _explained(error: Exception) -> str:
+    if not isinstance(error, OSError):
+        return str(error)
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    cure = "Free some space, or move the cache with HGCN_CACHE" if full else "Check the path and its permissions"
+    cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
+    return f"{cause}. {cure}, and run the command again."

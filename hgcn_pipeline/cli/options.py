@@ -1,0 +1,47 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from stages.tables.options import ReadOptions
+
+
+class DeviceName(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    cuda = "cuda"
+
+
+def _text(flag: str, metavar: str, explanation: str) -> object:
+    return Option(flag, metavar=metavar, help=explanation)
+
+
+Device = Annotated[DeviceName, Option(help="Where the networks run. auto takes a GPU if there is one.")]
+
+TextColumns = Annotated[list[str] | None, _text("--text-column", "NAME", "The texts. Repeat to join columns.")]
+LabelColumn = Annotated[str | None, _text("--label-column", "NAME", "The labels. Blank is unlabelled.")]
+IdColumn = Annotated[str | None, _text("--id-column", "NAME", "The rows' ids.")]
+HeadColumn = Annotated[str | None, _text("--head-column", "NAME", "A relation's first entity.")]
+TailColumn = Annotated[str | None, _text("--tail-column", "NAME", "A relation's second entity.")]
+TaskColumn = Annotated[str | None, _text("--task-column", "NAME", "A training row's task or domain.")]
+Sheet = Annotated[str | None, _text("--sheet", "NAME", "The sheet of an .xlsx file. By default the first.")]
+Encoding = Annotated[str | None, _text("--encoding", "NAME", "The encoding, if it is misread.")]
+
+Preset = Annotated[str | None, _text("--preset", "NAME", "default, paper or quick.")]
+Encoder = Annotated[str | None, _text("--encoder", "NAME", "A model on huggingface.co, or a folder.")]
+Language = Annotated[str | None, _text("--language", "CODE", "The texts' language: en, de, zh, …")]
+Linker = Annotated[str | None, _text("--linker", "SOURCE", "local, tagme, none, or a file of links.")]
+KnowledgeBase = Annotated[str | None, _text("--kb", "NAME", "starter, sample, or a folder of `kb build`.")]
+Vectors = Annotated[str | None, _text("--vectors", "FILE", "Pretrained entity vectors.")]
+Config = Annotated[Path | None, _text("--config", "FILE.toml", "Settings in a file.")]
+Assignments = Annotated[list[str] | None, _text("--set", "KEY=VALUE", "One setting; see `hgcn settings`.")]
+
+
+def read_options(
+    text_columns: list[str] | None, sheet: str | None, encoding: str | None, **columns: str | None
+) -> ReadOptions:
+    renamed = {role: name for role, name in columns.items() if name is not None}
+    return ReadOptions(tuple(text_columns or ["text"]), renamed, sheet, encoding)

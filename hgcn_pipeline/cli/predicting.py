@@ -1,0 +1,52 @@
+"""The command that labels new texts."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hgcn_pipeline.cli import options
+from hgcn_pipeline.models.registry import TASKS
+from hgcn_pipeline.tasks.requests import PredictRequest
+from stages.errors import InputError
+from stages.files import check_output_file
+
+
+def predict(
+    run: Annotated[Path, Argument(help="A folder that `hgcn train` wrote.")],
+    file: Annotated[Path, Argument(help="The new texts.")],
+    support: Annotated[Path | None, Option(metavar="FILE", help="Labelled examples, for acnet and mtpn.")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default <file>.predictions.csv beside it.")] = None,
+    top_k: Annotated[int, Option(min=1, help="Write this many of the likeliest classes.")] = 1,
+    min_confidence: Annotated[float | None, Option(min=0, max=1, help="Leave the label blank below this.")] = None,
+    device: options.Device = options.DeviceName.auto,
+    text_column: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+    id_column: options.IdColumn = None,
+    head_column: options.HeadColumn = None,
+    tail_column: options.TailColumn = None,
+    sheet: options.Sheet = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Label new texts with a trained run, with no retraining."""
+    from graph_builders.artifact import read_manifest
+    from stages.tables.writing import check_table_name
+
+    manifest = read_manifest(run, "run")
+    if not file.exists():
+        raise InputError(f"{file} does not exist. Check the path.")
+    out = out or file.with_name(f"{file.stem}.predictions.csv")
+    check_table_name(out)
+    check_output_file(out, [file, support, *(run / name for name in manifest["files"])])
+    columns = {"label": label_column, "id": id_column, "head": head_column, "tail": tail_column}
+    request = PredictRequest(
+        run=run,
+        file=file,
+        out=out,
+        reading=options.read_options(text_column, sheet, encoding, **columns),
+        support=support,
+        top_k=top_k,
+        min_confidence=min_confidence,
+        device=device,
+    )
+    print(TASKS[manifest["task"]].load().predict(request))

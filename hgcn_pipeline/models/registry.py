@@ -1,0 +1,67 @@
+"""The models and tasks by name. Entries are import paths, so that looking one up loads no torch."""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from hgcn_pipeline.settings.resolve import Changes, TaskSettings
+from hgcn_pipeline.tasks.requests import Task
+from stages.errors import InputError, unknown_name
+
+
+@dataclass(frozen=True)
+class TaskEntry:
+    module: str
+    settings: str
+    default_data: str
+
+    def load(self) -> Task:
+        return resolve_name(self.module)
+
+    def settings_class(self) -> type[TaskSettings]:
+        return resolve_name(self.settings)
+
+
+@dataclass(frozen=True)
+class ModelEntry:
+    path: str
+    task: str = "texts"
+    preset: str = "default"
+    changes: Changes = field(default_factory=dict)
+
+    def load(self) -> Any:
+        return resolve_name(self.path)
+
+
+TASKS = {
+    "texts": TaskEntry("hgcn_pipeline.tasks.texts", "hgcn_pipeline.settings.texts:TextSettings", "snippets"),
+    "relations": TaskEntry(
+        "hgcn_pipeline.tasks.relations", "hgcn_pipeline.settings.relations:RelationSettings", "fewrel"
+    ),
+    "sentiment": TaskEntry(
+        "hgcn_pipeline.tasks.sentiment", "hgcn_pipeline.settings.sentiment:SentimentSettings", "arsc"
+    ),
+}
+
+MODELS = {
+    "hgcn-rn": ModelEntry("hgcn_pipeline.models.hgcn_rn:HgcnRn"),
+    "acnet": ModelEntry("hgcn_pipeline.models.acnet:ACNet", task="relations"),
+    "mtpn": ModelEntry("hgcn_pipeline.models.mtpn:MTPN", task="sentiment"),
+}
+
+
+def find_model(name: str) -> ModelEntry:
+    """A built-in model, or a user's own, named as `package.module:Class`."""
+    if name in MODELS:
+        return MODELS[name]
+    if ":" not in name:
+        raise unknown_name("model", name, [*MODELS, "or your own as package:Class"])
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Can't import the model {name}: {error}. Install it, or run from its folder.") from error
+    return ModelEntry(name)

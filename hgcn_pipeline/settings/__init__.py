@@ -1,0 +1,1 @@
+"""Each task's settings and presets. Quick to import."""

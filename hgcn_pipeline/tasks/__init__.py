@@ -1,0 +1,1 @@
+"""What a kind of data needs around its models: building the graph, training and scoring, and predicting."""

@@ -1,0 +1,82 @@
+"""A corpus: rows with an id, a text and perhaps a label."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from stages.errors import InputError, first_few
+from stages.progress import log
+from stages.tables.options import ReadOptions
+from stages.tables.reading import read_table
+
+MAX_WORDS = 512
+MAX_CHARACTERS = 4096
+UNLABELLED = ""
+
+_FIRST_WORDS = re.compile(rf"\s*(?:\S+\s+){{{MAX_WORDS}}}")
+
+
+def read_corpus(path: Path, options: ReadOptions) -> pd.DataFrame:
+    """The rows of a user's file: `id`, `text`, `label`, then its other columns."""
+    return as_corpus(read_table(path, options, optional=("id", "label")), str(path))
+
+
+def as_corpus(table: pd.DataFrame, source: str) -> pd.DataFrame:
+    """Complete and check a table that has a `text` column, and say what it holds."""
+    table = table.assign(
+        id=table["id"].str.strip() if "id" in table else [str(row + 1) for row in range(len(table))],
+        label=merge_spellings(table["label"]) if "label" in table else UNLABELLED,
+    )
+    unusable = table.index[table["id"].duplicated(keep=False) | (table["id"] == "")]
+    if len(unusable):
+        raise InputError(
+            f"{source}: the ids on lines {first_few(unusable)} are blank or repeated. Give each row an id of its own, "
+            "or rename the column and the rows are numbered."
+        )
+    log.info("%s: %s", source, describe_texts(table["text"].tolist()))
+    ours = ["id", "text", "label"]
+    return table[ours + [name for name in table.columns if name not in ours]].reset_index(drop=True)
+
+
+def describe_texts(texts: Sequence[str]) -> str:
+    keys = [text_key(text) for text in texts if text.strip()]
+    cut = sum(len(_cut(text)) < len(text.rstrip()) for text in texts)
+    return (
+        f"{len(texts):,} rows read; {len(texts) - len(keys):,} empty, {len(keys) - len(set(keys)):,} repeated, "
+        f"{cut:,} cut to {MAX_WORDS} words or {MAX_CHARACTERS:,} characters"
+    )
+
+
+def clean(text: str) -> str:
+    """What the stages read of a text: its start, however its spaces and accents were typed."""
+    return " ".join(unicodedata.normalize("NFC", _cut(text)).split())
+
+
+def text_key(text: str) -> str:
+    """Equal for texts that repeat each other."""
+    return clean(text).casefold()
+
+
+def merge_spellings(labels: Iterable[str]) -> list[str]:
+    """Labels that differ only in case or spacing become the commonest of their spellings."""
+    typed = list(labels)
+    spellings: dict[str, Counter[str]] = {}
+    for label, count in Counter(typed).items():
+        spellings.setdefault(text_key(label), Counter())[label] = count
+    merged = {}
+    for key, counts in spellings.items():
+        name = clean(counts.most_common(1)[0][0])
+        merged.update(dict.fromkeys(counts, name))
+        if key and len(counts) > 1:
+            log.warning("The labels %s are read as one class, %r.", first_few(map(repr, counts)), name)
+    return [merged[label] for label in typed]
+
+
+def _cut(text: str) -> str:
+    start = text[:MAX_CHARACTERS]
+    words = _FIRST_WORDS.match(start)
+    return words[0] if words else start

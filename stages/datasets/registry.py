@@ -1,0 +1,41 @@
+"""Which data sets have a name, and who made them. Quick to import."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Dataset:
+    task: str
+    content: str
+    credit: str
+
+
+_AG_CREDIT = "Zhang, Zhao and LeCun 2015, from Antonio Gulli's corpus; non-commercial use"
+
+DATASETS = {
+    "demo": Dataset("texts", "short texts in 6 classes, bundled", "written for this project; model-labelled"),
+    "snippets": Dataset("texts", "12,340 web search snippets, 8 classes", "Phan, Nguyen and Horiguchi 2008"),
+    "agnews": Dataset("texts", "7,600 news items, 4 classes", _AG_CREDIT),
+    "agnews-tagme": Dataset("texts", "6,000 news titles, 4 classes, with links recorded from TagMe", _AG_CREDIT),
+    "mr": Dataset("texts", "10,662 film review sentences, 2 classes", "Pang and Lee 2005"),
+    "stackoverflow": Dataset("texts", "20,000 question titles, 20 classes", "Xu et al. 2015, from Kaggle"),
+    "banking77": Dataset("texts", "13,083 banking queries, 77 classes", "Casanueva et al. 2020; CC BY 4.0"),
+    "trec": Dataset("texts", "5,952 questions, 6 question types", "Li and Roth 2002"),
+    "thucnews": Dataset("texts", "10,000 Chinese news titles, 10 classes", "Sun et al. 2016"),
+    "fewrel": Dataset(
+        "relations",
+        "64 training relations; 16 Wikipedia and 10 PubMed relations to score",
+        "Han et al. 2018; Gao et al. 2019; CC BY-SA 4.0",
+    ),
+    "arsc": Dataset("sentiment", "Amazon reviews: 51 source, 12 target tasks", "Blitzer et al. 2007; Yu et al. 2018"),
+}
+
+# Downloaded like the data sets, but not something to train on.
+RESOURCES = {
+    "wikipedia": Dataset(
+        "linking",
+        "Vital Articles summaries, the Wikispeedia links and a dump sample: the starter knowledge base",
+        "Wikipedia's editors, CC BY-SA 4.0; West and Leskovec 2012",
+    ),
+    "gerdaq": Dataset("linking", "249 search queries with gold Wikipedia links", "Cornolti et al. 2016"),
+}

@@ -1,0 +1,27 @@
+"""Notices and progress bars. Both go to stderr, and bars show only when the `hgcn` logger is at INFO."""
+
+import logging
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+log = logging.getLogger("hgcn")
+
+_SECONDS_BETWEEN_UPDATES_IN_A_LOG = 30
+
+
+def progress(items: Iterable[Any] | None, description: str, *, total: int | None = None, unit: str = "it") -> tqdm:
+    """A bar with the time left. Iterate over it, or pass `None` and call its `update`."""
+    interval = 0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_UPDATES_IN_A_LOG
+    return tqdm(
+        items,
+        desc=description,
+        total=total,
+        unit=unit,
+        leave=False,
+        mininterval=interval,
+        delay=interval,
+        disable=not log.isEnabledFor(logging.INFO),
+    )

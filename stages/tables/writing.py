@@ -1,0 +1,63 @@
+"""Writing a table in the format that its file name asks for."""
+
+import re
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+from openpyxl.cell import WriteOnlyCell
+
+from stages.errors import InputError
+from stages.files import atomic_file
+from stages.progress import log
+from stages.tables import formulas
+
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".parquet")
+_XLSX_MAX_ROWS = 1_048_575
+_XLSX_MAX_CHARACTERS = 32_767
+# Excel spells a character that XML forbids as _xHHHH_, so the underscore of such a spelling needs it too.
+_XLSX_SPECIAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise InputError(f"Can't write a table as {path.name}. End its name in one of {', '.join(_SUFFIXES)}.")
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    check_table_name(path)
+    suffix = path.suffix.lower()
+    with atomic_file(path) as partial:
+        if suffix == ".xlsx":
+            _write_workbook(table, partial)
+        elif suffix == ".parquet":
+            table.to_parquet(partial, index=False)
+        elif suffix == ".jsonl":
+            table.to_json(partial, orient="records", lines=True, force_ascii=False)
+        else:
+            safe = table.map(lambda cell: formulas.escape(cell) if isinstance(cell, str) else cell)
+            safe = safe.rename(columns=formulas.escape)
+            safe.to_csv(partial, sep="\t" if suffix == ".tsv" else ",", index=False, lineterminator="\r\n")
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    if len(table) > _XLSX_MAX_ROWS:
+        raise InputError(f"A sheet holds {_XLSX_MAX_ROWS:,} rows, and there are {len(table):,}. Write a .csv instead.")
+    workbook = openpyxl.Workbook(write_only=True)
+    sheet = workbook.create_sheet("texts")
+    sheet.freeze_panes = "A2"
+
+    def cell_of(value: object) -> object:
+        if not isinstance(value, str):
+            return None if pd.isna(value) else value
+        if len(value) > _XLSX_MAX_CHARACTERS:
+            log.warning("A cell was cut to Excel's limit of %s characters.", f"{_XLSX_MAX_CHARACTERS:,}")
+        cell = WriteOnlyCell(sheet, _XLSX_SPECIAL.sub(lambda match: f"_x{ord(match[0]):04X}_", value))
+        cell.data_type = "s"  # openpyxl would take a leading = for a formula
+        cell.number_format = "@"  # and Excel would turn a typed 007 into 7
+        return cell
+
+    sheet.append([cell_of(name) for name in table.columns])
+    for row in table.itertuples(index=False):
+        sheet.append([cell_of(value) for value in row])
+    workbook.save(path)
