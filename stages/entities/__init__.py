@@ -1,0 +1,1 @@
+"""Wikipedia entities: linking texts to them, their vectors, and the edges between them."""
