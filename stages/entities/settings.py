@@ -6,7 +6,6 @@ from stages.settings import Settings
 
 
 class TagmeSettings(Settings):
-    url: str = Field("https://tagme.d4science.org/tagme/tag", description="Where `--linker tagme` sends the texts.")
     timeout: float = Field(30, gt=0, description="Seconds to wait for one answer.")
     retries: int = Field(4, ge=0, le=10, description="How often a failed request is sent again.")
     backoff: float = Field(1, ge=0, description="Seconds before the first retry. Each further one waits twice as long.")

@@ -1,0 +1,65 @@
+"""One way to link a corpus, whichever source the settings name."""
+
+import json
+from collections.abc import Sequence
+
+from stages.cache import cached_by_text, fingerprint
+from stages.corpus import _cut
+from stages.entities.checksums import checksum_of
+from stages.entities.kb.sources import KbSource, find_kb, primary_language
+from stages.entities.linkers import local
+from stages.entities.linkers.interface import Annotation, Links, pruned
+from stages.entities.linkers.recorded import read_links, recorded_file
+from stages.entities.linkers.service import ServiceLinker, service_url
+from stages.entities.settings import EntitySettings
+from stages.errors import InputError
+
+
+def link_corpus(ids: Sequence[str], texts: Sequence[str], settings: EntitySettings, language: str) -> Links:
+    """The annotations that reach the threshold. They are cached before it applies, so another rho links nothing."""
+    links: Links = [[] for _ in texts]
+    if settings.linker == "local":
+        source = find_kb(settings.kb)
+        if source.speaks(language):
+            links = _link_locally(source, texts)
+    elif settings.linker == "tagme":
+        links = ServiceLinker(settings.tagme, primary_language(language)).link(texts)
+    elif settings.linker != "none":
+        links = read_links(recorded_file(settings.linker), ids, texts)
+    return pruned(links, settings.rho)
+
+
+def link_as_typed(ids: Sequence[str], texts: Sequence[str], settings: EntitySettings, language: str | None) -> Links:
+    """Link texts that were not cleaned, so that the offsets hold for the user's own file."""
+    if settings.linker == "local":
+        source = find_kb(settings.kb)
+        language = language or source.language
+        if not source.speaks(language):
+            raise InputError(other_language(source, language))
+    return link_corpus(ids, [_cut(text) for text in texts], settings, language or "en")
+
+
+def linker_key(ids: Sequence[str], settings: EntitySettings) -> str:
+    """A fingerprint of what decides the links, beside the texts, the language, the knowledge base and rho."""
+    if settings.linker in ("local", "none"):
+        return fingerprint(settings.linker, local.VERSION)
+    if settings.linker == "tagme":
+        return fingerprint(service_url(), settings.tagme)
+    return fingerprint(checksum_of(recorded_file(settings.linker)), list(ids), local.VERSION)
+
+
+def other_language(source: KbSource, language: str) -> str:
+    return (
+        f"The knowledge base {source.name!r} is in {source.language!r} and the texts are in {language!r}, so nothing "
+        f"is linked. Run `hgcn kb build {primary_language(language)}wiki`, and name it with --kb."
+    )
+
+
+def _link_locally(source: KbSource, texts: Sequence[str]) -> Links:
+    linker = local.LocalLinker(source.open())
+
+    def encoded(batch: list[str]) -> list[bytes]:
+        return [json.dumps(annotations).encode() for annotations in linker.link(batch)]
+
+    stored = cached_by_text("links", fingerprint(source.key, local.VERSION), texts, encoded, shard_size=8192)
+    return [[Annotation(*row) for row in json.loads(value)] for value in stored]
