@@ -18,7 +18,7 @@ from stages.errors import InputError
 from stages.files import atomic_file, write_json
 from stages.progress import log
 
-VERSION = 1
+VERSION = 2
 """Raise it when the same pages would give another knowledge base."""
 
 

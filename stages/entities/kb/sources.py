@@ -42,7 +42,7 @@ def named_folder(name: str) -> Path:
 
 
 BUILT_IN: dict[str, tuple[PageReader, int]] = {  # with the epochs of word2vec
-    "starter": (lambda skip: islice(starter_pages(), skip, None), 5),
+    "starter": (lambda skip: islice(starter_pages(), skip, None), 3),
     "sample": (lambda skip: Dump(sample_dump()).pages(skip), 2),
 }
 

@@ -1,42 +1,45 @@
 """The pages of the starter knowledge base: a dump sample, Vital Articles summaries and the Wikispeedia links.
 
-Only the dump sample has real anchors. A summary has no links, so they are inferred from its words.
+Only the dump sample has real anchors and redirects. For the rest they are inferred from the summaries.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from urllib.parse import unquote
-
-import numpy as np
 
 from stages.downloads import fetch
 from stages.entities.kb.dump import Dump
-from stages.entities.kb.links import bare_name
 from stages.entities.kb.pages import Page
+from stages.entities.kb.summaries import SummaryLinker, other_names
 from stages.entities.kb.wikitext import page_title
-from stages.entities.phrases import WORD, find_phrases, phrase_key
 from stages.files import read_json
 
 DUMP_SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+
 _DUMPS = (DUMP_SAMPLE, "enwiki-table-markup.xml.bz2")
 
 
 def starter_pages() -> list[Page]:
+    pages = {page.title: page for name in _DUMPS for page in Dump(fetch(f"wikipedia/{name}")).pages()}
     summaries = {title: entry["extract"] for title, entry in read_json(fetch("wikipedia/summaries_en-us.json")).items()}
     graph = _wikispeedia()
-    pages = {page.title: page for name in _DUMPS for page in Dump(fetch(f"wikipedia/{name}")).pages()}
-    named: dict[int, list[str]] = defaultdict(list)
-    for title in sorted({*summaries, *graph, *(t for page in pages.values() for t in page.targets)}):
-        named[phrase_key(bare_name(title))].append(title)
-    named.pop(0, None)
-    keys = np.array(sorted(named), dtype=np.uint64)
+    names = {title: other_names(title, summary) for title, summary in summaries.items()}
+
+    articles = {*summaries, *graph, *(title for title, page in pages.items() if not page.redirect)}
+    targets = {target for page in pages.values() for target in page.targets}.union(*graph.values())
+    pages |= {page.title: page for page in _redirects(targets - articles - pages.keys(), articles, names)}
+    redirects = {title for title, page in pages.items() if page.redirect} - articles
+    linker = SummaryLinker((articles | targets) - redirects, names, summaries.values())
     for title in sorted({*summaries, *graph}):
-        if title in pages and not pages[title].redirect:
-            continue
         summary, known = summaries.get(title, ""), graph.get(title, [])
-        links = [*_inferred_links(summary, keys, named, set(known)), *(("", target) for target in known)]
-        anchors, targets = [anchor for anchor, _ in links], [target for _, target in links]
-        pages[title] = Page(title, lead=summary, text=summary, anchors=anchors, targets=targets)
+        page = pages[title] if title in pages and not pages[title].redirect else Page(title, lead=summary)
+        links = [*linker.links(summary, {title, *known}), *(("", target) for target in known)]
+        pages[title] = page._replace(
+            text=f"{summary}\n{page.text}",
+            names=[*page.names, *names.get(title, ())],
+            anchors=[*page.anchors, *(anchor for anchor, _ in links)],
+            targets=[*page.targets, *(target for _, target in links)],
+        )
     return list(pages.values())
 
 
@@ -49,20 +52,12 @@ def _wikispeedia() -> dict[str, list[str]]:
     return graph
 
 
-def _inferred_links(text, keys, named, known) -> Iterator[tuple[str, str]]:
-    words = list(WORD.finditer(text))
-    found = find_phrases([[word[0] for word in words]], keys)
-    end = 0
-    for first in np.flatnonzero((found >= 0).any(axis=0)):
-        extra = np.flatnonzero(found[:, first] >= 0)[-1]
-        if first < end:
-            continue
-        end = first + extra + 1
-        spot = text[words[first].start() : words[end - 1].end()]
-        titles = named[int(keys[found[extra, first]])]
-        starts_sentence = not first or "." in text[words[first - 1].end() : words[first].start()]
-        linked = [t for t in titles if t in known]
-        if linked:
-            yield spot, linked[0]
-        elif (extra or (spot[0].isupper() and not starts_sentence)) and bare_name(titles[0])[1:] == spot[1:]:
-            yield spot, titles[0]
+def _redirects(missing: Collection[str], articles: Collection[str], names: Mapping[str, list[str]]) -> Iterator[Page]:
+    """A link target without a page is taken for a redirect if it is another name or spelling of one article."""
+    meanings = defaultdict(set)
+    for title in articles:
+        for name in (title, f"{title}s", *names.get(title, ())):
+            meanings[name.lower()].add(title)
+    for title in sorted(missing):
+        if len(meanings[title.lower()]) == 1:
+            yield Page(title, redirect=min(meanings[title.lower()]))

@@ -10,7 +10,7 @@ from stages.progress import progress
 
 DIMENSIONS = 100
 
-_FIRST_RATE, _LAST_RATE = 0.05, 0.001
+_FIRST_RATE, _LAST_RATE = 0.1, 0.001
 _MIN_WORD_COUNT = 5
 _MAX_TOKENS_COUNTED = 20_000_000
 
