@@ -28,6 +28,12 @@ def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
+def distinct(values: np.ndarray) -> np.ndarray:
+    """As `np.unique`, whose hash table takes several times the time and memory of a sort."""
+    values = np.sort(values)
+    return np.delete(values, np.flatnonzero(values[1:] == values[:-1]))
+
+
 def index_in(sorted_keys: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """The position of each wanted key, or -1."""
     if not len(sorted_keys):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from stages.cache import cached_by_text, fingerprint
-from stages.corpus import _cut
+from stages.corpus import cut
 from stages.entities.checksums import checksum_of
 from stages.entities.kb.sources import KbSource, find_kb, primary_language
 from stages.entities.linkers import local
@@ -36,7 +36,7 @@ def link_as_typed(ids: Sequence[str], texts: Sequence[str], settings: EntitySett
         language = language or source.language
         if not source.speaks(language):
             raise InputError(other_language(source, language))
-    return link_corpus(ids, [_cut(text) for text in texts], settings, language or "en")
+    return link_corpus(ids, [cut(text) for text in texts], settings, language or "en")
 
 
 def linker_key(ids: Sequence[str], settings: EntitySettings) -> str:

@@ -18,7 +18,7 @@ from stages.errors import InputError
 from stages.files import atomic_file, write_json
 from stages.progress import log
 
-VERSION = 2
+VERSION = 3
 """Raise it when the same pages would give another knowledge base."""
 
 
@@ -71,7 +71,8 @@ def build_kb(
             "links": len(np.load(files["in_links.npy"], mmap_mode="r")),
             "bytes": {name: files[name].stat().st_size for name in store.FILES},
         }
-        _publish(files, summary, out)
+        with locked(str(out.resolve())):
+            _publish(files, summary, out)
         shutil.rmtree(work)
 
 

@@ -13,7 +13,7 @@ from stages.errors import InputError
 from stages.progress import progress
 
 _ARTICLES, _TEMPLATES = "0", "10"
-_NAMESPACES_OF_EVERY_WIKI = {"file", "image", "media", "category", "template", "wikipedia", "wp", "help", "wiktionary"}
+_PREFIXES_OF_EVERY_WIKI = "file image media category template wikipedia wp help wikt wiktionary commons"
 
 
 class Dump:
@@ -27,7 +27,7 @@ class Dump:
             raise InputError(f"{path} is not a MediaWiki dump. Use a wiki's pages-articles.xml.bz2.")
         self.language = root.get("{http://www.w3.org/XML/1998/namespace}lang", "en")
         own = {name.text.lower() for name in site.iterfind(".//{*}namespace") if name.text}
-        self.namespaces = own | _NAMESPACES_OF_EVERY_WIKI
+        self.namespaces = own.union(_PREFIXES_OF_EVERY_WIKI.split())
 
     def pages(self, skip: int = 0) -> Iterator[Page]:
         """Articles, redirects and templates. Skipped pages are not parsed."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stages.entities.arrays import starts_of
+from stages.entities.arrays import distinct, starts_of
 from stages.entities.kb.catalogue import Catalogue
 from stages.entities.kb.store import write_strings
 from stages.entities.phrases import phrase_key, string_hash
@@ -41,7 +41,7 @@ def write_links(catalogue: Catalogue, shards: Sequence[Path], folder: Path) -> N
     count = len(catalogue.titles)
     pages, keys, targets = _collect(catalogue, shards)
 
-    in_links = np.unique((targets.astype(np.int64) * count + pages)[targets != pages])
+    in_links = distinct((targets.astype(np.int64) * count + pages)[targets != pages])
     np.save(folder / "in_link_starts.npy", starts_of(in_links // count, count))
     np.save(folder / "in_links.npy", (in_links % count).astype(np.int32))
     del in_links

@@ -18,7 +18,7 @@ DISAMBIGUATION_SWITCH = "__disambig__"
 _DISAMBIGUATION_TEMPLATES = (
     f"{DISAMBIGUATION_SWITCH}|disambiguation|disambig|disamb|dab|geodis|hndis|numberdis|set index article|surname|"
     "given name|begriffsklärung|homonymie|desambiguación|desambiguação|disambigua|ujednoznacznienie|förgrening|"
-    "неоднозначность|пояснение|消歧义|消歧義|aimai"
+    "неоднозначность|消歧义|消歧義|aimai"
 )
 _LIST_OR_DISAMBIGUATION = re.compile(
     r"^(Lists? of|Liste (der|des|von|de|du)|Lista (de|di|dei|degli|delle|över)|Lijst van|Список|Списък|Seznam|"

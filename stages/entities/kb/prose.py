@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stages.entities.arrays import index_in
+from stages.entities.arrays import distinct, index_in
 from stages.entities.kb.catalogue import Catalogue
 from stages.entities.phrases import WORD, find_phrases
 from stages.progress import progress
@@ -36,7 +36,7 @@ def write_prose(catalogue: Catalogue, shards: Sequence[Path], links: Path, folde
             page_of_word = np.repeat(np.array([entity for entity, _ in articles], dtype=np.int64), lengths)
             occurrences = page_of_word[positions] * anchor_count + found[extras, positions]
             use = index_in(uses, occurrences)
-            np.add.at(unlinked, np.unique(occurrences[use < 0]) % anchor_count, 1)
+            np.add.at(unlinked, distinct(occurrences[use < 0]) % anchor_count, 1)
 
             # Editors link only a first mention, so every repeat of a page's anchors stands for the entity too.
             spans = zip(extras[use >= 0].tolist(), use_targets[use[use >= 0]].tolist(), strict=True)

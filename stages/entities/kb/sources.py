@@ -10,7 +10,7 @@ from stages.cache import cache_root, cached_folder, fingerprint
 from stages.entities.kb.build import VERSION, build_kb
 from stages.entities.kb.dump import Dump
 from stages.entities.kb.pages import PageReader
-from stages.entities.kb.starter import DUMP_SAMPLE, starter_pages
+from stages.entities.kb.starter import DUMP_SAMPLE, sample_pages, starter_pages
 from stages.entities.kb.store import SUMMARY, KnowledgeBase, read_summary
 from stages.errors import InputError
 from stages.progress import log
@@ -42,7 +42,7 @@ def named_folder(name: str) -> Path:
 
 
 BUILT_IN: dict[str, tuple[PageReader, int]] = {  # with the epochs of word2vec
-    "starter": (lambda skip: islice(starter_pages(), skip, None), 3),
+    "starter": (lambda skip: islice(starter_pages(sample_pages()), skip, None), 3),
     "sample": (lambda skip: Dump(sample_dump()).pages(skip), 2),
 }
 

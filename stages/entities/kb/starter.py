@@ -4,7 +4,7 @@ Only the dump sample has real anchors and redirects. For the rest they are infer
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
 from stages.downloads import fetch
@@ -19,8 +19,12 @@ DUMP_SAMPLE = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.
 _DUMPS = (DUMP_SAMPLE, "enwiki-table-markup.xml.bz2")
 
 
-def starter_pages() -> list[Page]:
-    pages = {page.title: page for name in _DUMPS for page in Dump(fetch(f"wikipedia/{name}")).pages()}
+def sample_pages() -> list[Page]:
+    return [page for name in _DUMPS for page in Dump(fetch(f"wikipedia/{name}")).pages()]
+
+
+def starter_pages(sample: Iterable[Page]) -> list[Page]:
+    pages = {page.title: page for page in sample}
     summaries = {title: entry["extract"] for title, entry in read_json(fetch("wikipedia/summaries_en-us.json")).items()}
     graph = _wikispeedia()
     names = {title: other_names(title, summary) for title, summary in summaries.items()}
