@@ -1,0 +1,1 @@
+"""What ACNet and MTPN share."""

@@ -1,0 +1,1 @@
+"""What the tasks of ACNet and MTPN share."""

@@ -1,0 +1,128 @@
+import dgl
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import cosine_similarity, normalize
+
+from graph_builders.episodes import routing_graph
+from hgcn_pipeline.models.acnet.induction import Induction
+from hgcn_pipeline.models.episodic.graphs import with_vectors
+from hgcn_pipeline.settings.relations import RoutingSettings
+from stages.episodes import Episode
+
+WIDTH, SLOTS = 24, 6
+FIRST = Episode(("a", "b"), np.arange(7), np.array([0, 1, 0, 0, 1, 1, 1]), np.array([7, 8, 9]), np.array([0, 1, 1]))
+SECOND = Episode(("c", "d", "e"), np.arange(10, 15), np.array([2, 0, 1, 2, 2]), np.array([15]), np.array([2]))
+FORMS = [{}, {"residual": False, "softmax_over": "capsules"}, {"iterations": 3}, {"iterations": 5}]
+
+
+def build(**settings):
+    torch.manual_seed(0)
+    head, vectors = Induction(WIDTH, SLOTS, RoutingSettings(**settings)), torch.randn(30, WIDTH)
+    head.start_from(torch.randn(SLOTS, WIDTH), vectors, torch.arange(30) % SLOTS, whitening=0.5)
+    head.scalars["memory_gate"].data.fill_(0.4)
+    head.scalars["query_gate"].data.fill_(0.7)
+    return head, head.space(vectors)
+
+
+def graph_of(episode, vectors):
+    descriptions = 20 + np.arange(len(episode.labels))
+    return with_vectors(routing_graph(episode, np.arange(SLOTS), descriptions), vectors.__getitem__)
+
+
+def algorithm_1(routing, inputs, guide):
+    """One instance, dense: the output capsules, the inputs' shares and the NAS curve."""
+    settings = routing.settings
+
+    def capsules(vector):
+        x = routing.transform(vector).view(settings.capsules, -1)
+        length = x.norm(dim=1, keepdim=True)
+        return length**2 / (1 + length**2) * x / length
+
+    def pearson():
+        return (
+            torch.tensor([[np.corrcoef(a, b)[0, 1] for a, b in zip(row, e, strict=True)] for row in m]).float().tanh()
+        )
+
+    m, e = torch.stack([capsules(vector) for vector in inputs]), capsules(guide)
+    v = ((1 / len(m) + pearson())[..., None] * m).sum(0)
+    logits, curve = torch.zeros(m.shape[:2]), []
+    while True:
+        c = logits.softmax(0 if settings.softmax_over == "inputs" else 1)
+        inside = (v - m).norm(dim=2) < 1
+        pull = c * torch.where(inside.any(0), inside, True)
+        shares = pull / pull.sum(0)
+        v = (shares[..., None] * m).sum(0)
+        kernel = (1 - (v - m).norm(dim=2)).clamp(min=0)
+        logits = logits + settings.step * (kernel + pearson())
+        e = (e + v) / 2
+        curve.append(((c * kernel).sum() + 1e-6).log())
+        settled = not settings.iterations and len(curve) > 1 and abs(curve[-1] - curve[-2]) < settings.tolerance
+        if settled or len(curve) == (settings.iterations or settings.max_iterations):
+            return v.flatten(), shares.mean(1), torch.stack(curve)
+
+
+@pytest.mark.parametrize("settings", FORMS)
+@torch.no_grad()
+def test_scores_follow_the_equations(settings):
+    head, vectors = build(**settings)
+    memory, adapted, expected = normalize(head.memory), [], torch.zeros(3, 2)
+    for e in vectors[FIRST.supports]:
+        v, shares, _ = algorithm_1(head.over_memory, memory, e)
+        adapted.append(normalize(e + 0.4 * shares @ memory if head.settings.residual else v, dim=0))
+    for number, query in enumerate(vectors[FIRST.queries]):
+        for label in range(2):
+            own = torch.stack(adapted)[FIRST.classes == label]
+            v, shares, _ = algorithm_1(head.over_supports, own, query)
+            prototype = 0.3 * own.mean(0) + 0.7 * shares @ own if head.settings.residual else normalize(v, dim=0)
+            expected[number, label] = 16 * cosine_similarity(query, prototype + vectors[20 + label] / len(own), dim=0)
+    torch.testing.assert_close(head(graph_of(FIRST, vectors)), expected, atol=5e-3, rtol=0)
+
+
+@torch.no_grad()
+def test_each_instance_stops_by_its_own_agreement():
+    head, vectors = build()
+    _, routed = head.adapt(graph_of(FIRST, vectors))
+    for e, curve in zip(vectors[FIRST.supports], routed.agreement, strict=True):
+        expected = algorithm_1(head.over_memory, normalize(head.memory), e)[2]
+        torch.testing.assert_close(curve[curve.isfinite()], expected, atol=5e-3, rtol=0)
+    assert len(routed.agreement.isfinite().sum(1).unique()) > 1
+
+
+@torch.no_grad()
+def test_without_routing_the_prototypes_are_plain():
+    head, vectors = build(memory=False, query_enhancement=False)
+    graph = with_vectors(routing_graph(FIRST, np.arange(SLOTS), np.arange(0)), vectors.__getitem__)
+    means = torch.stack([vectors[FIRST.supports[FIRST.classes == label]].mean(0) for label in range(2)])
+    torch.testing.assert_close(head(graph), 16 * vectors[FIRST.queries] @ normalize(means).T)
+
+
+@pytest.mark.parametrize("source", ["memory", "support", "description", "query", "prototype"])
+def test_removing_an_edge_changes_the_scores(source):
+    head, vectors = build()
+    graph = graph_of(FIRST, vectors)
+    [relation] = [name for name in graph.etypes if name.startswith(source)]
+    cut = head(dgl.remove_edges(graph, torch.tensor([0]), etype=relation))
+    assert not torch.allclose(cut, head(graph), atol=1e-4, rtol=0)
+    if source != "memory":  # that edge belongs to the first query alone
+        torch.testing.assert_close(cut[1:], head(graph)[1:])
+
+
+@pytest.mark.parametrize("settings", FORMS)
+def test_an_episode_scores_the_same_alone_and_in_a_batch(settings):
+    head, vectors = build(**settings)
+    first, second = graph_of(FIRST, vectors), graph_of(SECOND, vectors)
+    together = head(dgl.batch([second, first]))
+    torch.testing.assert_close(together[:1], head(second), atol=1e-3, rtol=0)
+    torch.testing.assert_close(together[1:, :2], head(first), atol=1e-3, rtol=0)
+    assert together[1:, 2].isneginf().all()
+
+
+@pytest.mark.parametrize("settings", FORMS[:2])
+@pytest.mark.parametrize("identical", [False, True])
+def test_every_weight_gets_a_finite_gradient(settings, identical):
+    head, vectors = build(**settings)
+    head(graph_of(FIRST, vectors[:1].expand_as(vectors) if identical else vectors))[:, 0].sum().backward()
+    for weight in (head.memory, head.over_memory.transform.weight, head.over_supports.transform.weight):
+        assert weight.grad.isfinite().all()
+        assert identical or weight.grad.abs().sum() > 0
