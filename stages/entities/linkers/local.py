@@ -11,7 +11,7 @@ from stages.entities.linkers.interface import Annotation, Links
 from stages.entities.linkers.relatedness import relatedness
 from stages.entities.phrases import WORD, find_phrases
 
-VERSION = 1
+VERSION = 2
 MIN_LINK_PROBABILITY = 0.02
 TOP_SHARE = 0.3
 WINDOW = 8  # spots on each side that vote, which keeps a long text's cost linear
@@ -78,7 +78,7 @@ class LocalLinker:
         return _Spots(text_of_word[first], first, first + extras, found[extras, first])
 
     def _disambiguate(self, anchors: np.ndarray, spot: np.ndarray, voter: np.ndarray) -> np.ndarray:
-        """For each spot, the commonest of the senses that are in the top 30% by votes."""
+        """For each spot, the commonest of the senses whose votes are within 30% of the highest."""
         counts = self.kb.senses.lengths(anchors)
         starts = np.cumsum(counts) - counts
         rows = self.kb.senses.positions(anchors)
@@ -92,10 +92,7 @@ class LocalLinker:
         weights = relatedness(self.kb, senses[p], senses[q]) * commonness[q] / voter_senses
         votes = np.bincount(p, weights, minlength=len(senses))
 
-        owner = np.repeat(np.arange(len(anchors)), counts)
-        ranked = votes[np.lexsort((-votes, owner))]
-        lowest_kept = ranked[starts + np.ceil(TOP_SHARE * counts).astype(int) - 1]
-        kept = np.flatnonzero(votes >= lowest_kept[owner])
+        kept = np.flatnonzero(votes >= (1 - TOP_SHARE) * np.repeat(np.maximum.reduceat(votes, starts), counts))
         return senses[kept[np.searchsorted(kept, starts)]]  # senses are stored commonest first
 
 
