@@ -1,7 +1,7 @@
 """One way to link a corpus, whichever source the settings name."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from stages.cache import cached_by_text, fingerprint
 from stages.corpus import cut
@@ -17,16 +17,13 @@ from stages.errors import InputError
 
 def link_corpus(ids: Sequence[str], texts: Sequence[str], settings: EntitySettings, language: str) -> Links:
     """The annotations that reach the threshold. They are cached before it applies, so another rho links nothing."""
-    links: Links = [[] for _ in texts]
-    if settings.linker == "local":
-        source = find_kb(settings.kb)
-        if source.speaks(language):
-            links = _link_locally(source, texts)
-    elif settings.linker == "tagme":
-        links = ServiceLinker(settings.tagme, primary_language(language)).link(texts)
-    elif settings.linker != "none":
-        links = read_links(recorded_file(settings.linker), ids, texts)
-    return pruned(links, settings.rho)
+    if settings.linker == "tagme":
+        return pruned(ServiceLinker(settings.tagme, primary_language(language)).link(texts), settings.rho)
+    if settings.linker not in ("local", "none"):
+        return pruned(read_links(recorded_file(settings.linker), ids, texts), settings.rho)
+    if settings.linker == "local" and (source := find_kb(settings.kb)).speaks(language):
+        return pruned(_link_locally(source, texts), settings.rho)
+    return [[] for _ in texts]
 
 
 def link_as_typed(ids: Sequence[str], texts: Sequence[str], settings: EntitySettings, language: str | None) -> Links:
@@ -55,11 +52,11 @@ def other_language(source: KbSource, language: str) -> str:
     )
 
 
-def _link_locally(source: KbSource, texts: Sequence[str]) -> Links:
+def _link_locally(source: KbSource, texts: Sequence[str]) -> Iterator[list[Annotation]]:
     linker = local.LocalLinker(source.open())
 
     def encoded(batch: list[str]) -> list[bytes]:
         return [json.dumps(annotations).encode() for annotations in linker.link(batch)]
 
     stored = cached_by_text("links", fingerprint(source.key, local.VERSION), texts, encoded, shard_size=8192)
-    return [[Annotation(*row) for row in json.loads(value)] for value in stored]
+    return ([Annotation(*row) for row in json.loads(value)] for value in stored)

@@ -45,6 +45,7 @@ def train_vectors(sentences: Path, entity_count: int, epochs: int, checkpoint: P
     rates = np.linspace(_FIRST_RATE, _LAST_RATE, epochs + 1)
     for epoch in progress(range(done, epochs), "word2vec", unit="epoch"):
         model.random = np.random.RandomState(epoch)
+        model.min_alpha_yet_reached = rates[epoch]  # or gensim warns that the rate has risen
         model.train(
             corpus_file=str(sentences),
             total_words=model.corpus_total_words,

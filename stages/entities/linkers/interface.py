@@ -1,6 +1,6 @@
 """What every linker gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 
@@ -22,5 +22,5 @@ class Linker(Protocol):
         """Every annotation, whatever its rho. A text's answer does not depend on the other texts."""
 
 
-def pruned(links: Links, rho: float) -> Links:
+def pruned(links: Iterable[list[Annotation]], rho: float) -> Links:
     return [[annotation for annotation in annotations if annotation.rho >= rho] for annotations in links]
