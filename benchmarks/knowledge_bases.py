@@ -65,7 +65,7 @@ def main():
     for name in sys.argv[1:] or ["starter", *SAMPLES, "25000", "250000"]:
         row = measure(name)
         write_json(RESULTS, (read_json(RESULTS) if RESULTS.exists() else {}) | {name: row})
-    print(pd.DataFrame(read_json(RESULTS), dtype=object).to_string())
+    print(pd.DataFrame.from_dict(read_json(RESULTS), orient="index").to_string())
 
 
 if __name__ == "__main__":

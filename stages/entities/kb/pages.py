@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 from stages.files import atomic_file
 
 PAGES_PER_SHARD = 2000
+CHARACTERS_PER_SHARD = 4_000_000
 TEMPLATE_PREFIX = "Template:"
 DISAMBIGUATION_SWITCH = "__disambig__"
 
@@ -52,12 +52,9 @@ def write_shards(read: PageReader, folder: Path) -> list[Path]:
     complete = folder / "complete"
     if not complete.exists():
         folder.mkdir(parents=True, exist_ok=True)
-        done = len(_shards(folder))
-        pages = read(done * PAGES_PER_SHARD)
-        for number in count(done):
-            shard = [page._asdict() for page in islice(pages, PAGES_PER_SHARD)]
-            if not shard:
-                break
+        done = _shards(folder)
+        pages = read(sum(pq.read_metadata(shard).num_rows for shard in done))
+        for number, shard in enumerate(_in_shards(pages), len(done)):
             with atomic_file(folder / f"{number:06}.parquet") as partial:
                 pq.write_table(pa.Table.from_pylist(shard, _SCHEMA), partial)
         complete.touch()
@@ -80,6 +77,19 @@ def disambiguation_templates(uses: Mapping[str, Sequence[str]]) -> set[str]:
     while more := {name for name, used in uses.items() if name not in marking and not marking.isdisjoint(used)}:
         marking |= more
     return marking
+
+
+def _in_shards(pages: Iterator[Page]) -> Iterator[list[dict]]:
+    """Later steps hold one shard's words in memory, so long articles make short shards."""
+    shard, characters = [], 0
+    for page in pages:
+        shard.append(page._asdict())
+        characters += len(page.text)
+        if len(shard) == PAGES_PER_SHARD or characters >= CHARACTERS_PER_SHARD:
+            yield shard
+            shard, characters = [], 0
+    if shard:
+        yield shard
 
 
 def _shards(folder: Path) -> list[Path]:

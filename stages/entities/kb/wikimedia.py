@@ -7,7 +7,7 @@ from pathlib import Path
 
 import requests
 
-from stages.downloads import download, in_mirror
+from stages.downloads import HEADERS, download, in_mirror
 from stages.errors import InputError
 
 WIKI_NAME = re.compile(r"[a-z][a-z_]+wiki")
@@ -22,7 +22,7 @@ def download_dump(wiki: str) -> Path:
     url = f"{base}/{wiki}/latest/{wiki}-latest-sha1sums.txt"
     cure = "or download a pages-articles.xml.bz2 yourself and give its path."
     try:
-        reply = requests.get(url, timeout=_TIMEOUT_SECONDS)
+        reply = requests.get(url, headers=HEADERS, timeout=_TIMEOUT_SECONDS)
         reply.raise_for_status()
     except requests.RequestException as error:
         reason = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"

@@ -95,6 +95,13 @@ def test_a_build_resumes_and_gives_the_same_bytes(tmp_path, monkeypatch, module,
     assert len(calls) == calls_before + 1 + calls_left
 
 
+def test_the_size_of_shards_changes_nothing(tiny_kb, tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "CHARACTERS_PER_SHARD", 50)
+    path = write_dump(tmp_path / "tiny.xml.bz2")
+    assert len(pages.write_shards(dump.Dump(path).pages, tmp_path / "shards")) > 4
+    assert contents(build_from_dump(str(path), tmp_path / "kb", None, 1)) == contents(tiny_kb.folder)
+
+
 def test_a_killed_build_resumes_under_another_hash_seed(tiny_kb, tmp_path, empty_cache):
     path = write_dump(tmp_path / "tiny.xml.bz2")
     dies = "import os, stages.entities.kb.build as b; b.train_vectors = lambda *_: os.kill(os.getpid(), 9); "
