@@ -23,7 +23,7 @@ from stages.progress import log, progress
 LANGUAGES = ("en", "de", "it")
 
 _GET_A_TOKEN = (
-    "Register at https://sobigdata.d4science.org/group/tagme and put your token in TAGME_TOKEN, or use --linker local."
+    "Register at https://services.d4science.org/group/tagme and put your token in TAGME_TOKEN, or use --linker local."
 )
 _RESUME = "The answers so far are kept, so the same command goes on from here."
 _MAX_WAIT_SECONDS = 120
