@@ -18,7 +18,7 @@ MANIFEST = "manifest.json"
 Manifest = dict[str, Any]
 
 # People open these and save them again, which must not count as damage.
-_RESULTS = ("predictions.csv", "metrics.json")
+_RESULTS = ("predictions.csv", "metrics.json", "suspects.csv")
 _LIBRARIES = ("hgcn-pipeline", "bitermplus", "dgl", "gensim", "numpy", "scikit-learn", "torch", "transformers")
 
 
@@ -97,6 +97,15 @@ def open_artifact(folder: Path, kind: str | None = None) -> Manifest:
             problem = "does not match its checksum" if path.exists() else "is missing"
             raise InputError(f"{path} {problem}, so the {manifest['kind']} is damaged. Copy it again, or rebuild it.")
     return manifest
+
+
+def is_current(folder: Path, kind: str, details: Manifest) -> bool:
+    """Whether `folder` is whole and was written with these details."""
+    manifest = _manifest_if_ours(folder)
+    try:
+        return all(manifest.get(key) == value for key, value in details.items()) and bool(open_artifact(folder, kind))
+    except InputError:
+        return False
 
 
 def _manifest_if_ours(folder: Path) -> Manifest:

@@ -8,13 +8,17 @@ from stages.errors import InputError
 
 if TYPE_CHECKING:
     from graph_builders.stored_graph import load_graph
+    from hgcn_pipeline.classifier import ShortTextClassifier
+    from hgcn_pipeline.few_shot import FewShotClassifier
     from hgcn_pipeline.training.phase import Phase
 
-__all__ = ["InputError", "Phase", "load_graph"]
+__all__ = ["FewShotClassifier", "InputError", "Phase", "ShortTextClassifier", "load_graph"]
 
 # Imported on first use, so that `hgcn --help` need not wait for torch.
 _HOMES = {
     "Phase": "hgcn_pipeline.training.phase",
+    "FewShotClassifier": "hgcn_pipeline.few_shot",
+    "ShortTextClassifier": "hgcn_pipeline.classifier",
     "load_graph": "graph_builders.stored_graph",
 }
 

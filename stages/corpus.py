@@ -44,21 +44,27 @@ def as_corpus(table: pd.DataFrame, source: str) -> pd.DataFrame:
 
 def describe_texts(texts: Sequence[str]) -> str:
     keys = [text_key(text) for text in texts if text.strip()]
-    cut = sum(len(_cut(text)) < len(text.rstrip()) for text in texts)
+    long = sum(len(cut(text)) < len(text.rstrip()) for text in texts)
     return (
         f"{len(texts):,} rows read; {len(texts) - len(keys):,} empty, {len(keys) - len(set(keys)):,} repeated, "
-        f"{cut:,} cut to {MAX_WORDS} words or {MAX_CHARACTERS:,} characters"
+        f"{long:,} cut to {MAX_WORDS} words or {MAX_CHARACTERS:,} characters"
     )
 
 
 def clean(text: str) -> str:
     """What the stages read of a text: its start, however its spaces and accents were typed."""
-    return " ".join(unicodedata.normalize("NFC", _cut(text)).split())
+    return " ".join(unicodedata.normalize("NFC", cut(text)).split())
 
 
 def text_key(text: str) -> str:
     """Equal for texts that repeat each other."""
     return clean(text).casefold()
+
+
+def excerpt(text: str, width: int = 100) -> str:
+    """One short line of a text, with nothing in it that a terminal would obey."""
+    line = "".join(char for char in clean(text) if unicodedata.category(char) != "Cc")
+    return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def merge_spellings(labels: Iterable[str]) -> list[str]:
@@ -76,7 +82,8 @@ def merge_spellings(labels: Iterable[str]) -> list[str]:
     return [merged[label] for label in typed]
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
+    """The start of a text, up to the limits."""
     start = text[:MAX_CHARACTERS]
     words = _FIRST_WORDS.match(start)
     return words[0] if words else start

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import pooch
@@ -11,6 +12,9 @@ from stages.cache import cache_root, locked
 from stages.errors import InputError
 from stages.files import read_json, sha256_of
 from stages.progress import log
+
+# Wikimedia refuses a library's default agent.
+HEADERS = {"User-Agent": f"hgcn-pipeline/{version('hgcn-pipeline')}"}
 
 _TIMEOUT_SECONDS = 60
 
@@ -48,7 +52,7 @@ def download(name: str, url: str, checksum: str | None) -> Path:
         if not target.exists():
             log.info("Downloading %s", url)
         try:
-            downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16)
+            downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS, chunk_size=1 << 16, headers=HEADERS)
             pooch.retrieve(url, checksum, fname=target.name, path=target.parent, downloader=downloader)
         except requests.RequestException as error:
             reason = type(error).__name__ if error.response is None else f"HTTP {error.response.status_code}"

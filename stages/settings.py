@@ -12,16 +12,25 @@ class Settings(BaseModel):
 class TokenSettings(Settings):
     min_texts: int = Field(2, ge=1, description="A word must occur in this many texts.")
     max_vocabulary: int = Field(30_000, ge=1, description="The commonest words that are kept.")
+    drop_stop_words: bool = Field(True, description="Leave out the language's stop words.")
 
 
 class TopicSettings(Settings):
     method: Literal["btm", "lda"] = Field("btm", description="The topic model.")
     count: int = Field(15, ge=1, le=1000, description="K, the number of topics.")
+    per_text: int = Field(2, ge=0, description="P: a text is joined to this many of its likeliest topics.")
+    weighted: bool = Field(True, description="An edge to a topic weighs P(topic | text) instead of 1.")
     sweeps: int = Field(40, ge=1, description="Gibbs sweeps over the biterms.")
+    seed: int = Field(0, ge=0, description="Seeds the sample of biterms and the sampler.")
     max_biterms: int = Field(400_000, ge=1, description="BTM is fitted on a sample of at most this many biterms.")
 
 
 class EncoderSettings(Settings):
-    name: str = Field("auto", description="A model on huggingface.co, or a folder. `auto` follows the language.")
+    name: str = Field("auto", description="Models or folders, with commas; `auto` follows the language; or `none`.")
+    count: int = Field(2, ge=1, le=2, description="How many encoders `auto` joins for English.")
     max_tokens: int = Field(128, ge=8, description="The encoder reads this many word pieces of a text.")
     precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="`auto` is bf16 where the processor has it.")
+
+
+class NeighbourSettings(Settings):
+    count: int = Field(10, ge=0, le=200, description="A text's nearest texts in each of two views. 0 adds no edges.")

@@ -6,7 +6,7 @@ import sys
 
 from typer import Typer
 
-from hgcn_pipeline.cli import building, looking, predicting
+from hgcn_pipeline.cli import building, linking, looking, predicting, reviewing
 from stages.errors import InputError
 from stages.progress import log
 
@@ -22,12 +22,17 @@ for command in (
     building.graph,
     building.train,
     predicting.predict,
+    reviewing.suggest,
+    reviewing.report,
+    reviewing.explain,
     looking.inspect,
     looking.export,
+    linking.link,
     looking.datasets,
     looking.settings,
 ):
     app.command()(command)
+app.add_typer(linking.kb, name="kb")
 
 
 class _WarningsMarked(logging.Formatter):

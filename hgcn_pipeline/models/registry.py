@@ -35,8 +35,16 @@ class ModelEntry:
         return resolve_name(self.path)
 
 
+def _baseline(path: str, changes: Changes) -> ModelEntry:
+    return ModelEntry(
+        f"hgcn_pipeline.models.baselines.{path}", preset="paper", changes={"model.dropout": 0.5} | changes
+    )
+
+
+_HGCN_RN = "hgcn_pipeline.models.hgcn_rn:HgcnRn"
+
 TASKS = {
-    "texts": TaskEntry("hgcn_pipeline.tasks.texts", "hgcn_pipeline.settings.texts:TextSettings", "snippets"),
+    "texts": TaskEntry("hgcn_pipeline.tasks.texts.commands", "hgcn_pipeline.settings.texts:TextSettings", "snippets"),
     "relations": TaskEntry(
         "hgcn_pipeline.tasks.relations", "hgcn_pipeline.settings.relations:RelationSettings", "fewrel"
     ),
@@ -46,9 +54,14 @@ TASKS = {
 }
 
 MODELS = {
-    "hgcn-rn": ModelEntry("hgcn_pipeline.models.hgcn_rn:HgcnRn"),
+    "hgcn-rn": ModelEntry(_HGCN_RN),
     "acnet": ModelEntry("hgcn_pipeline.models.acnet:ACNet", task="relations"),
     "mtpn": ModelEntry("hgcn_pipeline.models.mtpn:MTPN", task="sentiment"),
+    "hgat": ModelEntry(_HGCN_RN, preset="paper", changes={"topics.method": "lda", "model.removal_rate": 0}),
+    "textgcn": _baseline("text_gcn:TextGcn", {"model.hidden": 200, "training.learning_rate": 0.02}),
+    "cnn": _baseline("sequences:Cnn", {}),
+    "lstm": _baseline("sequences:Lstm", {}),
+    "tfidf": _baseline("tfidf:TfidfLogistic", {"training.learning_rate": 0.1}),
 }
 
 

@@ -19,7 +19,8 @@ class Trainer:
     """Takes a model through its phases.
 
     With a `checkpoint` path, it stores its state there after an epoch once `checkpoint_seconds` have passed, and
-    carries on from a file that it finds there. The result equals that of an unbroken run.
+    carries on from a file that it finds there. The result equals that of an unbroken run. Without a `device`, the
+    model and its graphs stay where they are.
     """
 
     def __init__(
@@ -27,7 +28,7 @@ class Trainer:
         model: torch.nn.Module,
         *,
         seed: int,
-        device: torch.device | str = "cpu",
+        device: torch.device | str | None = None,
         checkpoint: Path | None = None,
         checkpoint_seconds: float = 60,
     ) -> None:

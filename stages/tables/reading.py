@@ -14,6 +14,8 @@ MAX_FILE_BYTES = 1 << 30
 MAX_ROWS = 2_000_000
 MAX_TEXT_CHARACTERS = 5_000_000
 
+_ROLES_WITH_A_FLAG = ("text", "label", "id", "head", "tail", "task")
+
 
 def read_table(
     path: Path, options: ReadOptions, required: Sequence[str] = (), optional: Sequence[str] = ()
@@ -86,6 +88,8 @@ def _column(path: Path, table: pd.DataFrame, name: str, role: str) -> str:
     if len(matches) > 1:
         raise InputError(f"{path} has {len(matches)} columns named {name!r}. Rename all but one.")
     if not matches:
+        flag = f", or for the main file name another with --{role}-column" if role in _ROLES_WITH_A_FLAG else ""
+        cure = f"Rename one to {name!r}{flag}"
         found = first_few((repr(column[:40]) for column in table.columns), 12)
-        raise InputError(f"{path} has no column {name!r}; its columns are {found}. Name one with --{role}-column.")
+        raise InputError(f"{path} has no column {name!r}; its columns are {found}. {cure}.")
     return matches[0]

@@ -1,0 +1,1 @@
+"""The short text heterogeneous information network: docs, topics and entities."""

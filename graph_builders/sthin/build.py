@@ -1,0 +1,124 @@
+"""From a corpus, through the stages, to a graph folder."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from graph_builders.artifact import is_current, writing_artifact
+from graph_builders.sthin.settings import SthinSettings
+from graph_builders.stored_graph import save_graph
+from graph_builders.topology import undirected_graph, unit_weights
+from stages.cache import fingerprint
+from stages.corpus import clean
+from stages.embeddings import SentenceEncoder, encoder_names
+from stages.entities.edges import entity_edges
+from stages.entities.stage import fit_entities
+from stages.errors import InputError
+from stages.neighbours import fit_neighbours
+from stages.progress import log
+from stages.tokens import fit_tokens
+from stages.topics import fit_topics, topic_edges
+from stages.views import CORPUS_FILE, fit_views, joint_view
+
+Edges = dict[tuple[str, str], sparse.spmatrix]
+
+_VERSION = 1
+
+
+class SthinBuilder:
+    """Fits the stages, or finds them in the cache. `write` then assembles the graph."""
+
+    def __init__(self, rows: pd.DataFrame, settings: SthinSettings, device: str = "auto") -> None:
+        self._rows, self._settings = rows, settings
+        self._texts = texts = [clean(text) for text in rows["text"]]
+        if sum(map(bool, texts)) < 2:
+            raise InputError("A corpus needs at least two texts that are not empty. Check the text column.")
+        names = encoder_names(settings.encoder, settings.language)
+        self._encoders = [SentenceEncoder(name, settings.encoder, device) for name in names]
+        for encoder in self._encoders:
+            encoder.check_exists()
+        self._entities = fit_entities(rows["id"].tolist(), texts, settings.entities, settings.language)
+        self._entity_pairs = entity_edges(self._entities, settings.entity_edges)
+        self._tokens = fit_tokens(texts, settings.tokens, settings.language)
+        self._views = fit_views(texts, self._tokens, self._encoders) if names else None
+        self._neighbours = fit_neighbours(self._views, settings.neighbours) if self._views else None
+        self._topics = fit_topics(texts, self._tokens, settings.topics)
+
+    def write(self, out: Path, preset: str, dataset: str | None = None) -> None:
+        details = {
+            "task": "texts",
+            "dataset": dataset,
+            "settings": {
+                "preset": preset,
+                **self._settings.model_dump(include=set(SthinSettings.model_fields), mode="json"),
+            },
+            "encoders": [{"name": encoder.name, "backend": encoder.backend} for encoder in self._encoders],
+            "inputs": {
+                "builder": _VERSION,
+                "texts": fingerprint(self._texts),
+                "rows": fingerprint(self._rows.to_dict("list")),
+                **{name: folder.name for name, folder in self._stage_folders().items()},
+            },
+        }
+        if is_current(out, "graph", details):
+            log.info("%s is up to date.", out)
+            return
+        with writing_artifact(out, "graph", details) as folder:
+            edges = self._edges()
+            nodes = {
+                "doc": self._rows[["id", "text"]],
+                "topic": pd.DataFrame({"words": self._topics.top_words()}),
+                "entity": self._entities.table,
+            }
+            save_graph(folder, [undirected_graph(edges)], nodes)
+            self._rows.drop(columns="text").to_parquet(folder / "labels.parquet", index=False)
+            self._write_features(folder / "features", edges)
+            for name, fitted in self._stage_folders().items():
+                shutil.copytree(fitted, folder / "stages" / name, ignore=shutil.ignore_patterns(CORPUS_FILE))
+
+    def _stage_folders(self) -> dict[str, Path]:
+        stages = {"tokens": self._tokens, "topics": self._topics, "entities": self._entities, "views": self._views}
+        return {name: stage.folder for name, stage in stages.items() if stage}
+
+    def _edges(self) -> Edges:
+        topics, texts, entities = self._topics.of_corpus(), len(self._texts), len(self._entities.table)
+        wordless = int((~topics.any(axis=1)).sum())
+        if wordless:
+            log.info("Texts with no known word, and so no topic: %s", f"{wordless:,}")
+        edges = {
+            ("doc", "topic"): topic_edges(topics, self._settings.topics),
+            ("doc", "entity"): self._entities.mentions,
+            ("entity", "entity"): unit_weights(self._entity_pairs, (entities, entities)),
+        }
+        if self._neighbours:
+            edges["doc", "doc"] = unit_weights(np.load(self._neighbours / "pairs.npy"), (texts, texts))
+        return edges
+
+    def _write_features(self, folder: Path, edges: Edges) -> None:
+        folder.mkdir()
+        vectors = self._entities.vectors
+        if self._views and self._neighbours:
+            shutil.copyfile(self._views.folder / CORPUS_FILE, folder / "doc.npy")
+            shutil.copyfile(self._neighbours / "smoothed.npy", folder / "doc_smoothed.npy")
+            docs = joint_view(self._views.of_corpus())
+            np.save(folder / "topic.npy", _mean_of_docs(docs, edges["doc", "topic"]))
+            np.save(folder / "entity.npy", np.hstack([_unit(vectors), _mean_of_docs(docs, edges["doc", "entity"])]))
+            return
+        descriptions = (self._entities.table["title"] + " " + self._entities.table["description"]).tolist()
+        words = fit_tokens(descriptions, self._settings.tokens, self._settings.language, "entity-tokens")
+        sparse.save_npz(folder / "doc.npz", self._tokens.tfidf(self._texts))
+        np.save(folder / "topic.npy", normalize(self._topics.word_probabilities))
+        sparse.save_npz(folder / "entity.npz", sparse.hstack([_unit(vectors), words.tfidf(descriptions)], format="csr"))
+
+
+def _mean_of_docs(docs: np.ndarray, adjacency: sparse.spmatrix) -> np.ndarray:
+    return _unit(adjacency.T.tocsr(), "l1") @ docs
+
+
+def _unit(rows: Any, norm: str = "l2") -> Any:
+    return normalize(rows, norm) if rows.shape[0] else rows

@@ -1,0 +1,1 @@
+"""Choosing which texts to label, and reading the filled-in sheets."""

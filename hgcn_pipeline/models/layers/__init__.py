@@ -1,0 +1,1 @@
+"""The operators of HGCN-RN, as DGL message passing."""

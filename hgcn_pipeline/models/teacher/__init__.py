@@ -1,0 +1,1 @@
+"""The teacher of self-training: linear classifiers on plain and smoothed views, weighed by the given labels."""

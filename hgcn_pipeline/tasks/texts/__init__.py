@@ -1,0 +1,1 @@
+"""Classifying a corpus of short texts on its STHIN."""

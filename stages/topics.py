@@ -1,0 +1,130 @@
+"""Topics: the biterm topic model (Yan et al. 2013), or LDA for the HGAT baseline."""
+
+import logging
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from stages.cache import cached_folder, fingerprint
+from stages.files import read_json, write_json
+from stages.progress import log
+from stages.settings import TopicSettings
+from stages.tokens import TokenStage
+
+_VERSION = 1
+_WINDOW = 15
+_LDA_STEPS = 30
+
+
+class TopicStage:
+    """Fitted topics: `word_probabilities[k, w]` is P(w | k), and `shares[k]` is P(k)."""
+
+    def __init__(self, folder: Path, tokens: TokenStage) -> None:
+        self.folder = folder
+        self.word_probabilities = np.load(folder / "word_probabilities.npy")
+        self.shares = np.load(folder / "shares.npy")
+        self._method = read_json(folder / "method.json")
+        self._tokens = tokens
+
+    def transform(self, texts: Sequence[str]) -> np.ndarray:
+        """P(topic | text). A text with no known word gets zeros."""
+        infer = self._infer_by_biterms if self._method == "btm" else self._infer_by_words
+        by_word = np.ascontiguousarray(self.word_probabilities.T, dtype=np.float64)
+        result = np.zeros((len(texts), len(self.shares)), np.float32)
+        for row, ids in enumerate(self._tokens.word_ids(texts)):
+            if len(ids):
+                result[row] = infer(by_word[ids])
+        return result
+
+    def of_corpus(self) -> np.ndarray:
+        """`transform` of the texts that were fitted."""
+        return np.load(self.folder / "corpus.npy")
+
+    def top_words(self, count: int = 10) -> list[str]:
+        ranked = np.argsort(-self.word_probabilities[:, : len(self._tokens.words)], axis=1, kind="stable")
+        return [" ".join(self._tokens.words[word] for word in words[:count]) for words in ranked]
+
+    def _infer_by_biterms(self, likelihoods: np.ndarray) -> np.ndarray:
+        """P(k | d) = Σ_b P(k | b) P(b | d), with P(k | b) ∝ P(k) P(w_i | k) P(w_j | k). A lone word is its own b."""
+        first, second = _pairs(len(likelihoods))
+        joint = self.shares * (likelihoods[first] * likelihoods[second] if len(first) else likelihoods)
+        return (joint / joint.sum(1, keepdims=True)).mean(0)
+
+    def _infer_by_words(self, likelihoods: np.ndarray) -> np.ndarray:
+        """LDA's folding-in, by expectation maximisation with the topics held still."""
+        mixture = self.shares
+        for _ in range(_LDA_STEPS):
+            joint = mixture * likelihoods
+            mixture = (joint / joint.sum(1, keepdims=True)).sum(0) + 1 / len(mixture)
+        return mixture / mixture.sum()
+
+
+def fit_topics(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) -> TopicStage:
+    def fill(folder: Path) -> None:
+        fit = _fit_btm if settings.method == "btm" else _fit_lda
+        word_probabilities, shares = fit(texts, tokens, settings)
+        np.save(folder / "word_probabilities.npy", word_probabilities.astype(np.float32))
+        np.save(folder / "shares.npy", shares.astype(np.float32))
+        write_json(folder / "method.json", settings.method)
+        np.save(folder / "corpus.npy", TopicStage(folder, tokens).transform(texts))
+
+    key = fingerprint(_VERSION, tokens.folder.name, settings.model_dump(exclude={"per_text", "weighted"}))
+    return TopicStage(cached_folder("topics", key, fill), tokens)
+
+
+def topic_edges(probabilities: np.ndarray, settings: TopicSettings) -> sparse.coo_matrix:
+    """Texts by topics, with each text's P likeliest. A text with no known word has none."""
+    topics = np.argsort(-probabilities, axis=1, kind="stable")[:, : settings.per_text]
+    texts, ranks = np.nonzero(np.take_along_axis(probabilities, topics, axis=1))
+    topics = topics[texts, ranks]
+    weights = probabilities[texts, topics] if settings.weighted else np.ones(len(texts), np.float32)
+    return sparse.coo_matrix((weights, (texts, topics)), probabilities.shape)
+
+
+def sample_biterms(word_ids: Sequence[np.ndarray], limit: int, seed: int) -> np.ndarray:
+    """About `limit` of the corpus's biterms at most, each equally likely, without ever holding them all."""
+    random = np.random.default_rng(seed)
+    share = limit / max(1, sum(len(_pairs(len(ids))[0]) for ids in word_ids))
+    kept = [np.empty((0, 2), np.int32)]
+    for ids in word_ids:
+        biterms = ids[_pairs(len(ids)).T]
+        kept.append(biterms[random.random(len(biterms)) < share])
+    return np.sort(random.permutation(np.concatenate(kept))[:limit], axis=1)
+
+
+@cache
+def _pairs(length: int) -> np.ndarray:
+    """The positions of the word pairs that lie within one window, as two rows."""
+    first, second = np.triu_indices(length, 1)
+    return np.stack([first, second])[:, second - first < _WINDOW].astype(np.int16)
+
+
+def _fit_btm(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) -> tuple[np.ndarray, ...]:
+    import bitermplus
+
+    biterms = sample_biterms(tokens.word_ids(texts), settings.max_biterms, settings.seed)
+    if not len(biterms):
+        return _flat_topics(tokens, settings)
+    priors = {"alpha": 50 / settings.count, "beta": 0.01}
+    model = bitermplus.BTM(tokens.counts(texts), np.array(tokens.words), T=settings.count, seed=settings.seed, **priors)
+    model.fit([biterms], iterations=settings.sweeps, verbose=log.isEnabledFor(logging.INFO) and sys.stderr.isatty())
+    return model.matrix_topics_words_, model.theta_
+
+
+def _fit_lda(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) -> tuple[np.ndarray, ...]:
+    from sklearn.decomposition import LatentDirichletAllocation
+
+    if not tokens.words:
+        return _flat_topics(tokens, settings)
+    counts = LatentDirichletAllocation(settings.count, random_state=settings.seed).fit(tokens.counts(texts)).components_
+    return counts / counts.sum(1, keepdims=True), counts.sum(1) / counts.sum()
+
+
+def _flat_topics(tokens: TokenStage, settings: TopicSettings) -> tuple[np.ndarray, ...]:
+    log.warning("No text has two known words, so the topics carry no information.")
+    width = max(1, len(tokens.words))
+    return np.full((settings.count, width), 1 / width), np.full(settings.count, 1 / settings.count)

@@ -1,0 +1,93 @@
+"""Three views of a text, each a short unit vector. No one of them suits every corpus, so the labels weigh them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+from scipy import sparse
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
+
+from stages.cache import cached_folder, fingerprint
+from stages.embeddings import SentenceEncoder
+from stages.files import read_json, write_json
+from stages.progress import log
+from stages.tokens import TokenStage
+
+CORPUS_FILE = "corpus.npy"
+VIEWS = ("meaning", "joint", "form")
+"""The first encoder's meaning; every encoder's meaning with the words (LSA); the first encoder's meaning and form."""
+
+_VERSION = 1
+_SHARD = 8192
+_WIDTH = 256
+_LSA_WIDTH = 128
+_LSA_WEIGHT = 0.7
+_FITTED_ROWS = 50_000
+
+
+class ViewStage:
+    """The corpus's centring and principal axes. New texts use them and do not change them."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._fit = load_file(folder / "views.safetensors")
+
+    def of_corpus(self) -> np.ndarray:
+        """`transform` of the texts that were fitted, memory-mapped."""
+        return np.load(self.folder / CORPUS_FILE, mmap_mode="r")
+
+    def transform(self, embeddings: Sequence[np.ndarray], tfidf: sparse.csr_matrix) -> np.ndarray:
+        """An array of shape (texts, views, width), from each encoder's output and the TF-IDF rows."""
+        joined = _joined(_blocks(embeddings, tfidf, self._fit["lsa"]), self._fit)
+        return np.stack([normalize(joined[view] @ self._fit[view]) for view in VIEWS], axis=1).astype(np.float16)
+
+
+def joint_view(views: np.ndarray) -> np.ndarray:
+    return normalize(views[:, VIEWS.index("joint")].astype(np.float32))
+
+
+def fit_views(texts: Sequence[str], tokens: TokenStage, encoders: Sequence[SentenceEncoder]) -> ViewStage:
+    def fill(folder: Path) -> None:
+        write_json(folder / "readable.json", not encoders[0].cannot_read(texts))
+        embeddings, tfidf = [encoder.encode_with_cache(texts) for encoder in encoders], tokens.tfidf(texts)
+        save_file(_fit(embeddings, tfidf), folder / "views.safetensors")
+        stage = ViewStage(folder)
+        shards = (slice(start, start + _SHARD) for start in range(0, len(texts), _SHARD))
+        views = [stage.transform([vectors[rows] for vectors in embeddings], tfidf[rows]) for rows in shards]
+        np.save(folder / CORPUS_FILE, np.concatenate(views))
+
+    key = fingerprint(_VERSION, tokens.folder.name, [encoder.key for encoder in encoders])
+    stage = ViewStage(cached_folder("views", key, fill))
+    if not read_json(stage.folder / "readable.json"):
+        log.warning(
+            "The encoder %s can't read much of these texts. Name their language with --language, such as --language zh.",
+            encoders[0].name,
+        )
+    return stage
+
+
+def _fit(embeddings: Sequence[np.ndarray], tfidf: sparse.csr_matrix) -> dict[str, np.ndarray]:
+    rows = np.random.default_rng(0).permutation(tfidf.shape[0])[:_FITTED_ROWS]
+    embeddings, tfidf = [vectors[rows] for vectors in embeddings], tfidf[rows]
+    fit = {"lsa": randomized_svd(tfidf, min(_LSA_WIDTH, *tfidf.shape), random_state=0)[2].T}
+    blocks = _blocks(embeddings, tfidf, fit["lsa"])
+    fit |= {f"centre/{name}": block.mean(0) for name, block in blocks.items()}
+    width = min(_WIDTH, embeddings[0].shape[-1], len(rows))
+    for view, vectors in _joined(blocks, fit).items():
+        fit[view] = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :width]
+    return {name: np.ascontiguousarray(array) for name, array in fit.items()}
+
+
+def _blocks(embeddings: Sequence[np.ndarray], tfidf: sparse.csr_matrix, lsa: np.ndarray) -> dict[str, np.ndarray]:
+    meanings = {f"meaning{number}": vectors[:, 0].astype(np.float32) for number, vectors in enumerate(embeddings)}
+    return {**meanings, "form": embeddings[0][:, 1].astype(np.float32), "words": normalize(tfidf @ lsa)}
+
+
+def _joined(blocks: dict[str, np.ndarray], fit: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    unit = {name: normalize(block - fit[f"centre/{name}"]) for name, block in blocks.items()}
+    # Centring would give all texts with no known word one direction, and so make them each other's neighbours.
+    words = _LSA_WEIGHT * unit.pop("words") * blocks["words"].any(1, keepdims=True)
+    form, meanings = unit.pop("form"), list(unit.values())
+    return {"meaning": meanings[0], "joint": np.hstack([*meanings, words]), "form": np.hstack([meanings[0], form])}
