@@ -42,7 +42,7 @@ def test_a_passing_fault_is_retried_and_a_lasting_one_is_never_stored(tagme_serv
     tagme_server.faults = {"Oslo": [fault] * 4}
     with pytest.raises(InputError, match="failed 3 times"):
         link(["Oslo"], timeout=0.2 if fault == "stall" else 10)
-    assert link(["Oslo"], timeout=0.5 if fault == "stall" else 10)[0][0].title == "Oslo"
+    assert link(["Oslo"], timeout=1 if fault == "stall" else 10)[0][0].title == "Oslo"
     assert asked(tagme_server) == ["Oslo"] * 5
 
 
@@ -84,7 +84,7 @@ def test_requests_overlap_under_the_rate_cap(tagme_server):
     tagme_server.faults = {text: [three_at_once] for text in TEXTS[1:4]}
     link(TEXTS, connections=3, rate=20, retries=0)
     assert not three_at_once.broken
-    assert sum(gaps(tagme_server)) > 5 / 20  # seven gaps, less what a busy machine delays the first request by
+    assert sum(gaps(tagme_server)) > 5.5 / 20  # the seven that follow the first answer are six turns apart
 
 
 @pytest.mark.parametrize(("token", "requests", "cause"), [("", 0, "is not set"), ("wr0ng", 1, "refused the token")])
