@@ -23,6 +23,12 @@ class BaseStageSettings(Settings):
     pair_weight: float = Field(1.0, ge=0, description="The weight of the loss that draws like sentences together.")
 
 
+class SpaceSettings(Settings):
+    whitening: float = Field(0.15, ge=0, le=0.5, description="Damp the main axes. 0.5 is full whitening.")
+    contrast: bool = Field(True, description="Stress the difference and the product of the two entities' vectors.")
+    centring: bool = Field(True, description="Take away what an episode's classes share before comparing.")
+
+
 class RoutingSettings(Settings):
     memory: bool = Field(True, description="Adaptive induction: adjust each support by routing over the memory.")
     query_enhancement: bool = Field(True, description="Route a class's supports to a prototype for each query.")
@@ -36,7 +42,7 @@ class RoutingSettings(Settings):
 
 
 class RelationEpisodeSettings(Settings):
-    steps: int = Field(150, ge=0, description="Steps of training on episodes of the base relations.")
+    steps: int = Field(100, ge=0, description="Steps of training on episodes of the base relations.")
     batch: int = Field(4, ge=1, description="Episodes in a step.")
     ways: int = Field(10, ge=2, description="Relations in a training episode.")
     shots: int = Field(5, ge=1, description="A training episode has from one to this many supports per relation.")
@@ -44,13 +50,13 @@ class RelationEpisodeSettings(Settings):
     tune_encoder: bool = Field(False, description="Go on tuning the encoder. Otherwise its outputs are cached.")
     texts: int = Field(2800, ge=20, description="Sentences whose vectors are cached for these episodes.")
     hide_own_memory: bool = Field(True, description="An episode can't read its own relations' memory, as if new.")
-    whitening: float = Field(0.5, ge=0, lt=1, description="How far to damp the directions that vary within a relation.")
-    calibration_steps: int = Field(100, ge=0, description="Steps that fit the scalar weights on held-out relations.")
+    calibration_steps: int = Field(75, ge=0, description="Steps that fit the scalar weights on held-out relations.")
 
 
 class RelationSettings(TaskSettings):
     encoder: RelationEncoderSettings = RelationEncoderSettings()
     base: BaseStageSettings = BaseStageSettings()
+    space: SpaceSettings = SpaceSettings()
     routing: RoutingSettings = RoutingSettings()
     episodes: RelationEpisodeSettings = RelationEpisodeSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
@@ -71,6 +77,9 @@ class RelationSettings(TaskSettings):
             "base.steps": 5000,
             "base.learning_rate": 2e-5,
             "base.pair_weight": 0,
+            "space.whitening": 0,
+            "space.contrast": False,
+            "space.centring": False,
             "routing.softmax_over": "capsules",
             "routing.residual": False,
             "episodes.steps": 10_000,
@@ -78,7 +87,6 @@ class RelationSettings(TaskSettings):
             "episodes.ways": 5,
             "episodes.tune_encoder": True,
             "episodes.hide_own_memory": False,
-            "episodes.whitening": 0,
             "episodes.calibration_steps": 0,
             "evaluation.episodes": 4000,
         },

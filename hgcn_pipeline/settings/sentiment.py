@@ -44,7 +44,7 @@ class LossSettings(Settings):
 
 
 class SentimentEpisodeSettings(Settings):
-    steps: int = Field(300, ge=0, description="Steps of training with both losses.")
+    steps: int = Field(400, ge=0, description="Steps of training with both losses.")
     batch: int = Field(2, ge=1, description="Episodes in a step.")
     shots: int = Field(3, ge=1, description="Supports per class in these episodes.")
     queries: int = Field(5, ge=1, description="Queries per class, on average.")
@@ -52,7 +52,7 @@ class SentimentEpisodeSettings(Settings):
     learning_rate: float = Field(1e-3, gt=0, description="The peak learning rate of all but the encoder.")
     tune_encoder: bool = Field(True, description="Tune the encoder too. Otherwise its outputs are cached.")
     encoder_learning_rate: float = Field(1e-4, gt=0, description="The encoder's peak learning rate.")
-    texts: int = Field(6000, ge=20, description="Source texts whose vectors are cached for training.")
+    texts: int = Field(5000, ge=20, description="Source texts whose vectors are cached for training.")
 
 
 class PrototypeSettings(Settings):
@@ -78,7 +78,9 @@ class SentimentSettings(TaskSettings):
             "encoder.max_tokens": 96,
             "language_model.steps": 30,
             "episodes.tune_encoder": False,
-            "episodes.texts": 5000,
+            "episodes.steps": 250,
+            "episodes.texts": 4000,
+            "prototypes.steps": 400,
         },
         "paper": {
             "encoder.name": "google-bert/bert-base-uncased",

@@ -28,7 +28,7 @@ class ACNet(nn.Module):
         self.settings = settings
         self.base_relations = list(base_relations)
         self.encoder = RelationEncoder(settings.encoder, len(base_relations), device)
-        self.head = Induction(self.encoder.width, len(base_relations), settings.routing)
+        self.head = Induction(self.encoder.width, len(base_relations), settings)
 
     def encode(self, rows: pd.DataFrame) -> Tensor:
         return self.encoder(self.encoder.pieces(marked_examples(rows))).cpu()

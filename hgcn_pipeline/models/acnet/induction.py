@@ -7,13 +7,13 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from hgcn_pipeline.models.acnet.routing import AdaptiveRouting, Routed
+from hgcn_pipeline.models.acnet.space import Space
 from hgcn_pipeline.models.episodic.graphs import score_table
-from hgcn_pipeline.settings.relations import RoutingSettings
+from hgcn_pipeline.settings.relations import RelationSettings
 from stages.errors import InputError
 
 _CAPSULE_WIDTH = 64
-_FIRST_SCALE = 16.0
-_FIRST_GATE = 0.05  # not 0, which would leave routing without a gradient
+_FIRST_SCALE = 12.0
 
 
 class Induction(nn.Module):
@@ -22,16 +22,16 @@ class Induction(nn.Module):
     With w the routing weights and g learned gates, the residual form is
 
         e' = e + g_m Σ w M                                          adaptive induction
-        prototype = mean e' + g_q (Σ w e' − mean e') + λ d / K      query enhancement; d describes the class
+        prototype = mean e' + g_q (Σ w e' − mean e')                query enhancement
 
     and the paper's form takes the output capsules themselves: e' = AIM(M, e) and prototype = AIM({e'}, query).
     """
 
-    centre: Tensor
-    whitening: Tensor
-
-    def __init__(self, width: int, base_relations: int, settings: RoutingSettings) -> None:
+    def __init__(self, encoder_width: int, base_relations: int, all_settings: RelationSettings) -> None:
         super().__init__()
+        settings, space = all_settings.routing, all_settings.space
+        self.space = Space(encoder_width, space.whitening, space.contrast and all_settings.encoder.reads == "entities")
+        self.centring, width = space.centring, self.space.width
         if width % settings.capsules or width < 2 * settings.capsules:
             raise InputError(
                 f"{settings.capsules} capsules can't share vectors of width {width}. Try routing.capsules=4."
@@ -43,43 +43,34 @@ class Induction(nn.Module):
         self.over_supports = AdaptiveRouting(width, capsule_width, settings)
         first = {
             "log_scale": torch.tensor(_FIRST_SCALE).log(),
-            "memory_gate": torch.tensor(_FIRST_GATE),
-            "query_gate": torch.tensor(_FIRST_GATE),
+            "memory_gate": torch.tensor(0.05),
+            "query_gate": torch.tensor(0.3),
             "description_weight": torch.tensor(1.0),
+            "log_open_scale": torch.tensor(_FIRST_SCALE).log(),
             "none_cosine": torch.tensor(0.3),
         }
         self.scalars = nn.ParameterDict(first)
-        self.register_buffer("centre", torch.zeros(width))
-        self.register_buffer("whitening", torch.eye(width))
 
     @torch.no_grad()
-    def start_from(self, memory: Tensor, vectors: Tensor, relations: Tensor, whitening: float) -> None:
+    def start_from(self, memory: Tensor, vectors: Tensor) -> None:
         """Take over the base stage's memory, and fit the space to the base relations' `vectors`."""
-        self.centre.copy_(vectors.mean(0))
-        if whitening:
-            members = nn.functional.one_hot(relations).float()
-            within = vectors - members @ (members.T @ vectors / members.sum(0).clamp(min=1)[:, None])
-            variances, axes = torch.linalg.eigh(within.T @ within)
-            damped = whitening * variances / variances.mean().clamp(min=1e-9) + 1 - whitening
-            self.whitening.copy_(axes * damped.rsqrt() @ axes.T)
-        self.memory.copy_(normalize(memory @ self.whitening))
-        mapped = self.space(vectors)
-        directions = torch.eye(len(self.centre))
+        self.space.fit(vectors)
+        self.memory.copy_(self.space.directions(memory))
+        mapped, directions = self.space(vectors), torch.eye(self.space.width)
         if self.settings.residual:  # the main axes, dealt out to the capsules in turn
-            axes = torch.linalg.eigh(mapped.T @ mapped).eigenvectors.T.flip(0)[
-                : self.over_memory.transform.out_features
-            ]
-            directions = axes.unflatten(0, (-1, self.settings.capsules)).transpose(0, 1).flatten(0, 1)
+            axes = torch.linalg.eigh(mapped.T @ mapped).eigenvectors.T.flip(0)
+            main = axes[: self.over_memory.transform.out_features]
+            directions = main.unflatten(0, (-1, self.settings.capsules)).transpose(0, 1).flatten(0, 1)
         for routing in (self.over_memory, self.over_supports):
             routing.aim(directions, mapped)
 
-    def space(self, vectors: Tensor) -> Tensor:
-        return normalize((vectors - self.centre) @ self.whitening)
-
     def forward(self, graph: dgl.DGLGraph) -> Tensor:
         """The scores as (query, class)."""
-        prototypes, _ = self.prototypes(graph, self.adapt(graph)[0])
-        return self.scores(graph, self.described(graph, prototypes))
+        return self.scores(graph, self.induce(graph))
+
+    def induce(self, graph: dgl.DGLGraph) -> Tensor:
+        """The finished prototypes."""
+        return self.described(graph, self.prototypes(graph, self.adapt(graph)[0])[0])
 
     def adapt(self, graph: dgl.DGLGraph) -> tuple[Tensor, Routed | None]:
         """e' = AIM(M, e) for each support."""
@@ -117,14 +108,28 @@ class Induction(nn.Module):
             return prototypes
         descriptions = copy_u_sum(graph["description-prototype"], graph.nodes["description"].data["vector"])
         shots = graph.in_degrees(etype="support-prototype").clamp(min=1)[:, None]
-        return prototypes + self.scalars["description_weight"] / shots * descriptions
+        weight = self.scalars["description_weight"].abs()
+        return (shots * prototypes + weight * descriptions) / (shots + weight)
 
     def scores(self, graph: dgl.DGLGraph, prototypes: Tensor) -> Tensor:
-        """Equation 16: τ cos(query, prototype), on the prototype-query edges."""
-        cosines = u_dot_v(graph["prototype-query"], normalize(prototypes), graph.nodes["query"].data["vector"])
+        """Equation 16, once what a query's C prototypes share, their sum over C + 1, is taken from it and them."""
+        queries = graph.nodes["query"].data["vector"]
+        if self.centring:
+            edges = graph["prototype-query"]
+            shared = copy_u_sum(edges, prototypes) / (edges.in_degrees()[:, None] + 1)
+            prototypes, queries = prototypes - copy_u_sum(graph["query-prototype"], shared), normalize(queries - shared)
+        cosines = u_dot_v(graph["prototype-query"], normalize(prototypes), queries)
         return score_table(graph, self.scalars["log_scale"].exp() * cosines)
 
-    def with_none(self, scores: Tensor) -> Tensor:
-        """Add a last column for "none of these", which scores like a class at a learned cosine."""
-        none = self.scalars["log_scale"].exp().detach() * self.scalars["none_cosine"]
-        return torch.cat([scores, none.expand(len(scores), 1)], dim=1)
+    def open_scores(self, graph: dgl.DGLGraph, prototypes: Tensor) -> Tensor:
+        """Uncentred scores, and a last column for "none of these", which scores like a class at a learned cosine."""
+        cosines = u_dot_v(graph["prototype-query"], normalize(prototypes), graph.nodes["query"].data["vector"])
+        scale = self.scalars["log_open_scale"].exp()
+        table = score_table(graph, scale * cosines.detach())
+        return torch.cat([table, (scale * self.scalars["none_cosine"]).expand(len(table), 1)], dim=1)
+
+    def with_none(self, graph: dgl.DGLGraph, prototypes: Tensor) -> Tensor:
+        """Log-probabilities: "none of these" last, and the rest shared out among the classes by their scores."""
+        opened = self.open_scores(graph, prototypes).log_softmax(1)
+        classes = self.scores(graph, prototypes).log_softmax(1) + opened[:, :-1].logsumexp(1, keepdim=True)
+        return torch.cat([classes, opened[:, -1:]], dim=1)

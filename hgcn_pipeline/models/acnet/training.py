@@ -27,29 +27,34 @@ _CACHED_STEPS_IN_AN_EPOCH = 25
 
 def fit(model: ACNet, rows: pd.DataFrame, seed: int) -> list[PhaseRecord]:
     """`rows` holds the splits `base`, `validation` (perhaps empty) and `description`."""
-    settings, base = model.settings, rows[rows["split"] == "base"]
-    inputs: tuple = (rows_key(base), settings.encoder, settings.base)
+    settings = model.settings
+    base, held_out, descriptions = (rows[rows["split"] == split] for split in ("base", "validation", "description"))
+    inputs = (rows_key(base), settings.encoder, settings.base)
     records = train_cached("relation encoder", model.encoder, [base_phase(model, base)], seed, *inputs)
-    held_out = sample_rows(rows[rows["split"] == "validation"], _VALIDATION_TEXTS)
-    sample = sample_rows(base, settings.episodes.texts)
-    descriptions = rows[rows["split"] == "description"]
-    relations = torch.from_numpy(pd.Index(model.base_relations).get_indexer(sample["label"]))
-    model.head.start_from(
-        model.encoder.memory.cpu(), model.encode_cached(sample), relations, settings.episodes.whitening
+
+    sample, held_out = sample_rows(base, settings.episodes.texts), sample_rows(held_out, _VALIDATION_TEXTS)
+    model.head.start_from(model.encoder.memory.cpu(), model.encode_cached(sample))
+    head_inputs = (
+        *inputs,
+        rows_key(rows),
+        settings.space,
+        settings.routing,
+        settings.episodes,
+        weights_key(model.encoder),
     )
-    inputs += (rows_key(rows), settings.routing, settings.episodes, weights_key(model.encoder))
     if settings.episodes.tune_encoder:
-        phase = episode_phase(
-            model, base, descriptions, lambda wanted: model.head.space(model.encode(rows.loc[wanted.numpy()]))
-        )
-        records += train_cached("relation episodes", model, [phase], seed, *inputs)
-    lookup = model.lookup(pd.concat([held_out, descriptions] + ([] if settings.episodes.tune_encoder else [sample])))
-    phases = []
+        phase = episode_phase(model, base, descriptions, live_lookup(model, rows))
+        records += train_cached("relation episodes", model, [phase], seed, *head_inputs)
+    lookup, phases = model.lookup(pd.concat([sample, held_out, descriptions])), []
     if not settings.episodes.tune_encoder:
         phases.append(episode_phase(model, sample, descriptions, lookup, _validation(model, held_out, lookup)))
     if len(held_out):
         phases.append(calibration_phase(model, held_out, descriptions, lookup))
-    return records + train_cached("relation head", model.head, phases, seed, *inputs)
+    return records + train_cached("relation head", model.head, phases, seed, *head_inputs)
+
+
+def live_lookup(model: ACNet, rows: pd.DataFrame) -> Lookup:
+    return lambda wanted: model.head.space(model.encode(rows.loc[wanted.numpy()]))
 
 
 def base_phase(model: ACNet, base: pd.DataFrame) -> Phase:
@@ -87,8 +92,10 @@ def calibration_phase(model: ACNet, held_out: pd.DataFrame, descriptions: pd.Dat
     head = model.head
 
     def loss(graph: dgl.DGLGraph) -> Tensor:
-        scores, answers = head(with_vectors(graph, lookup)), graph.nodes["query"].data["answer"]
-        return cross_entropy(scores, answers) + _open_set_loss(head.with_none(scores.detach()), answers)
+        graph = with_vectors(graph, lookup)
+        prototypes, answers = head.induce(graph), graph.nodes["query"].data["answer"]
+        closed = cross_entropy(head.scores(graph, prototypes), answers)
+        return closed + _open_set_loss(head.open_scores(graph, prototypes), answers)
 
     return phase_of_steps(
         model.settings.episodes.calibration_steps,

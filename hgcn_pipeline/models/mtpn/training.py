@@ -20,8 +20,6 @@ from hgcn_pipeline.training.phase import Phase
 from hgcn_pipeline.training.seeds import seed_everything
 from stages.episodes import EpisodeSampler, sample_rows
 
-VALIDATION_TEXTS = 1500
-
 _ALL_WAYS = 20
 _SHOTS = (1, 2, 3, 5, 5, 5, 5, 10, 20)
 _EPISODES_IN_A_STEP = 12
@@ -31,36 +29,58 @@ _VALIDATION_EPISODES = 200
 
 def fit(model: MTPN, rows: pd.DataFrame, seed: int) -> list[PhaseRecord]:
     """`rows` holds the splits `base` and `validation`, which may be empty."""
-    settings, base = model.settings, rows[rows["split"] == "base"]
-    records, inputs = [], (rows_key(base), settings.encoder)
-    if settings.language_model.steps and settings.encoder.tuned_layers and settings.reader.tokens == "contextual":
-        seed_everything(seed)
-        module = LanguageModel(model.backbone)
-        phase = module.phase(base["text"].tolist(), settings.language_model)
-        records += train_cached("language model", module, [phase], seed, *inputs, settings.language_model)
+    base, held_out = (rows[rows["split"] == split] for split in ("base", "validation"))
+    count = model.settings.episodes.texts
+    sample, held_out = sample_rows(base, count), sample_rows(held_out, count // 4)
+    records = _fit_language_model(model, base, seed)
+    records += _fit_episodes(model, base if model.settings.episodes.tune_encoder else sample, seed)
+    return records + _fit_prototypes(model, sample, held_out, seed)
 
-    sample, together = sample_rows(base, settings.episodes.texts), not settings.prototypes.steps
-    parts = [model.reader, model.auxiliary, model.metric] + ([model.generator] if together else [])
+
+def _fit_language_model(model: MTPN, rows: pd.DataFrame, seed: int) -> list[PhaseRecord]:
+    settings = model.settings
+    if not (settings.language_model.steps and settings.encoder.tuned_layers and settings.reader.tokens == "contextual"):
+        return []
+    seed_everything(seed)
+    module = LanguageModel(model.backbone)
+    phase = module.phase(rows["text"].tolist(), settings.language_model)
+    inputs = (rows_key(rows), settings.encoder, settings.language_model)
+    return train_cached("language model", module, [phase], seed, *inputs)
+
+
+def _fit_episodes(model: MTPN, rows: pd.DataFrame, seed: int) -> list[PhaseRecord]:
+    settings, module = model.settings, _above_the_encoder(model)
     if settings.episodes.tune_encoder:
-        parts.append(model.backbone)
-        phase = episode_phase(model, base, lambda wanted: model.encode(base.loc[wanted.numpy(), "text"].tolist()))
-    else:
-        tokens = dict(zip(sample.index, model.tokens_cached(sample["text"].tolist()), strict=True))
-        phase = episode_phase(
-            model, sample, lambda wanted: model.reader([tokens[row] for row in wanted.tolist()]).cpu()
-        )
-    used = (settings.reader, settings.losses, settings.episodes, together and settings.prototypes.generator)
-    records += train_cached(
-        "episodes", nn.ModuleList(parts), [phase], seed, *inputs, *used, weights_key(model.backbone)
-    )
+        module.append(model.backbone)
+    lookup = (live_lookup if settings.episodes.tune_encoder else _token_lookup)(model, rows)
+    inputs = (rows_key(rows), settings.encoder, settings.reader, settings.losses, settings.episodes)
+    generator = None if settings.prototypes.steps else settings.prototypes.generator
+    phase = episode_phase(model, rows, lookup)
+    return train_cached("episodes", module, [phase], seed, *inputs, generator, weights_key(model.backbone))
 
-    if not together and settings.losses.metric:
-        held_out = sample_rows(rows[rows["split"] == "validation"], VALIDATION_TEXTS)
-        seen = pd.concat([sample, held_out])
-        phase = prototype_phase(model, sample, held_out, model.lookup(seen))
-        used_here = (rows_key(seen), settings.prototypes, settings.episodes, weights_key(model))
-        records += train_cached("prototypes", nn.ModuleList([model.metric, model.generator]), [phase], seed, *used_here)
-    return records
+
+def _fit_prototypes(model: MTPN, rows: pd.DataFrame, held_out: pd.DataFrame, seed: int) -> list[PhaseRecord]:
+    settings, seen = model.settings, pd.concat([rows, held_out])
+    if not (settings.prototypes.steps and settings.losses.metric):
+        return []
+    phase = prototype_phase(model, rows, held_out, model.lookup(seen))
+    inputs = (rows_key(seen), settings.reader, settings.prototypes, settings.episodes, weights_key(model))
+    return train_cached("prototypes", nn.ModuleList([model.metric, model.generator]), [phase], seed, *inputs)
+
+
+def _above_the_encoder(model: MTPN) -> nn.ModuleList:
+    """What the episodes with both losses train, beside the encoder."""
+    generator = [] if model.settings.prototypes.steps else [model.generator]
+    return nn.ModuleList([model.reader, model.auxiliary, model.metric, *generator])
+
+
+def live_lookup(model: MTPN, rows: pd.DataFrame) -> Lookup:
+    return lambda wanted: model.encode(rows.loc[wanted.numpy(), "text"].tolist())
+
+
+def _token_lookup(model: MTPN, rows: pd.DataFrame) -> Lookup:
+    tokens = dict(zip(rows.index, model.tokens_cached(rows["text"].tolist()), strict=True))
+    return lambda wanted: model.reader([tokens[row] for row in wanted.tolist()]).cpu()
 
 
 def episode_phase(model: MTPN, rows: pd.DataFrame, lookup: Lookup) -> Phase:
@@ -83,8 +103,7 @@ def episode_phase(model: MTPN, rows: pd.DataFrame, lookup: Lookup) -> Phase:
         metric = cross_entropy(model.metric(graph, generator), graph.nodes["query"].data["answer"])
         return weights.auxiliary * auxiliary + weights.metric * metric
 
-    parts = nn.ModuleList([model.reader, model.auxiliary, model.metric] + ([generator] if generator else []))
-    groups: list[dict] = [{"params": list(parts.parameters())}]
+    groups: list[dict] = [{"params": list(_above_the_encoder(model).parameters())}]
     if settings.tune_encoder:
         groups.append({"params": model.backbone.tuned_parameters(), "lr": settings.encoder_learning_rate})
     return phase_of_steps(

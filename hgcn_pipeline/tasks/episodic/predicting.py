@@ -87,8 +87,10 @@ class Predictor(ABC):
     def predict_file(cls, request: PredictRequest) -> str:
         if request.support is None:
             raise InputError("This model compares with examples. Give --support a file with a few for each class.")
-        # One set of options serves both files, but the queries need no labels and the supports no ids.
-        _, supports = cls.read(request.support, _without(request.reading, "id"), required=["label"])
+        # One set of options serves both files. The label column is the supports', the sheet and the ids the queries'.
+        _, supports = cls.read(
+            request.support, replace(_without(request.reading, "id"), sheet=None), required=["label"]
+        )
         written, queries = cls.read(request.file, _without(request.reading, "label"), optional=["id", "label"])
         predictor = cls(open_run(request.run, request.device), supports, str(request.support))
         probabilities = predictor.probabilities(queries, open_set=request.min_confidence is not None)

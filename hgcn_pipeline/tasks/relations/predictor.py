@@ -35,12 +35,12 @@ class RelationPredictor(Predictor):
 
     def scores(self, queries: pd.DataFrame, open_set: bool) -> Tensor:
         head, parts = self.model.head, []
+        score = head.with_none if open_set and self.model.settings.episodes.calibration_steps else head.scores
         for vectors in self._encode(queries).split(max(1, _PAIRS_AT_ONCE // len(self.supports))):
             graph = routing_graph(self.episode(len(self._vectors), len(vectors)), np.arange(0), self._descriptions)
             graph = with_vectors(graph, torch.cat([self._vectors, vectors]).__getitem__)
-            parts.append(head.scores(graph, head.described(graph, head.prototypes(graph, self._adapted)[0])))
-        scores = torch.cat(parts)
-        return head.with_none(scores) if open_set and self.model.settings.episodes.calibration_steps else scores
+            parts.append(score(graph, head.described(graph, head.prototypes(graph, self._adapted)[0])))
+        return torch.cat(parts)
 
     def _encode(self, rows: pd.DataFrame) -> Tensor:
         return self.model.head.space(self.model.encode(rows))

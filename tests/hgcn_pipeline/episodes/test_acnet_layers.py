@@ -2,12 +2,14 @@ import dgl
 import numpy as np
 import pytest
 import torch
+from scipy.linalg import fractional_matrix_power
 from torch.nn.functional import cosine_similarity, normalize
 
 from graph_builders.episodes import routing_graph
 from hgcn_pipeline.models.acnet.induction import Induction
+from hgcn_pipeline.models.acnet.space import Space
 from hgcn_pipeline.models.episodic.graphs import with_vectors
-from hgcn_pipeline.settings.relations import RoutingSettings
+from hgcn_pipeline.settings.relations import RelationSettings
 from stages.episodes import Episode
 
 WIDTH, SLOTS = 24, 6
@@ -18,8 +20,8 @@ FORMS = [{}, {"residual": False, "softmax_over": "capsules"}, {"iterations": 3},
 
 def build(**settings):
     torch.manual_seed(0)
-    head, vectors = Induction(WIDTH, SLOTS, RoutingSettings(**settings)), torch.randn(30, WIDTH)
-    head.start_from(torch.randn(SLOTS, WIDTH), vectors, torch.arange(30) % SLOTS, whitening=0.5)
+    head, vectors = Induction(WIDTH, SLOTS, RelationSettings(routing=settings)), torch.randn(30, WIDTH)
+    head.start_from(torch.randn(SLOTS, WIDTH), vectors)
     head.scalars["memory_gate"].data.fill_(0.4)
     head.scalars["query_gate"].data.fill_(0.7)
     return head, head.space(vectors)
@@ -28,6 +30,23 @@ def build(**settings):
 def graph_of(episode, vectors):
     descriptions = 20 + np.arange(len(episode.labels))
     return with_vectors(routing_graph(episode, np.arange(SLOTS), descriptions), vectors.__getitem__)
+
+
+def centred_scores(query, prototypes):
+    shared = prototypes.sum(0) / (len(prototypes) + 1)
+    return 12 * cosine_similarity(query[None] - shared, prototypes - shared)
+
+
+def test_the_space_follows_its_equations():
+    torch.manual_seed(0)
+    vectors = torch.randn(500, 6) @ torch.randn(6, 6) + 3
+    space = Space(6, whitening=0.25, contrast=True)
+    space.fit(vectors)
+    covariance = np.cov(vectors.T)
+    matrix = fractional_matrix_power(covariance * 6 / covariance.trace() + np.eye(6) / 2, -0.25)
+    h, t = ((vectors - vectors.mean(0)) @ torch.tensor(matrix).float()).chunk(2, dim=1)
+    expected = normalize(torch.hstack([normalize(torch.hstack([h + t, 2 * (h - t)])), normalize(h * t) / 2]))
+    torch.testing.assert_close(space(vectors), expected, atol=1e-3, rtol=0)
 
 
 def algorithm_1(routing, inputs, guide):
@@ -66,17 +85,19 @@ def algorithm_1(routing, inputs, guide):
 @torch.no_grad()
 def test_scores_follow_the_equations(settings):
     head, vectors = build(**settings)
-    memory, adapted, expected = normalize(head.memory), [], torch.zeros(3, 2)
+    memory, adapted, expected = normalize(head.memory), [], []
     for e in vectors[FIRST.supports]:
         v, shares, _ = algorithm_1(head.over_memory, memory, e)
         adapted.append(normalize(e + 0.4 * shares @ memory if head.settings.residual else v, dim=0))
-    for number, query in enumerate(vectors[FIRST.queries]):
+    for query in vectors[FIRST.queries]:
+        prototypes = []
         for label in range(2):
             own = torch.stack(adapted)[FIRST.classes == label]
             v, shares, _ = algorithm_1(head.over_supports, own, query)
             prototype = 0.3 * own.mean(0) + 0.7 * shares @ own if head.settings.residual else normalize(v, dim=0)
-            expected[number, label] = 16 * cosine_similarity(query, prototype + vectors[20 + label] / len(own), dim=0)
-    torch.testing.assert_close(head(graph_of(FIRST, vectors)), expected, atol=5e-3, rtol=0)
+            prototypes.append((len(own) * prototype + vectors[20 + label]) / (len(own) + 1))
+        expected.append(centred_scores(query, torch.stack(prototypes)))
+    torch.testing.assert_close(head(graph_of(FIRST, vectors)), torch.stack(expected), atol=5e-3, rtol=0)
 
 
 @torch.no_grad()
@@ -94,7 +115,9 @@ def test_without_routing_the_prototypes_are_plain():
     head, vectors = build(memory=False, query_enhancement=False)
     graph = with_vectors(routing_graph(FIRST, np.arange(SLOTS), np.arange(0)), vectors.__getitem__)
     means = torch.stack([vectors[FIRST.supports[FIRST.classes == label]].mean(0) for label in range(2)])
-    torch.testing.assert_close(head(graph), 16 * vectors[FIRST.queries] @ normalize(means).T)
+    torch.testing.assert_close(
+        head(graph), torch.stack([centred_scores(query, means) for query in vectors[FIRST.queries]])
+    )
 
 
 @pytest.mark.parametrize("source", ["memory", "support", "description", "query", "prototype"])
