@@ -1,5 +1,6 @@
 """A graph folder: `graph.bin`, and a table for each node type."""
 
+import errno
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from graph_builders.artifact import Manifest, open_artifact
 from stages.errors import InputError
 from stages.files import atomic_file
 
+_HEADER_PADDING = range(32, 4096)
 _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -61,10 +63,22 @@ def load_graph(path: str | os.PathLike[str]) -> StoredGraph:
 
 def save_graph(folder: Path, graphs: Sequence[dgl.DGLGraph], nodes: Mapping[str, pd.DataFrame]) -> None:
     """With several graphs, each table lists the first graph's nodes, then the second's, and so on."""
-    dgl.save_graphs(str(folder / "graph.bin"), list(graphs))
+    _save_graphs(folder / "graph.bin", graphs)
     (folder / "nodes").mkdir()
     for node_type, table in nodes.items():
         table.to_parquet(folder / "nodes" / f"{node_type}.parquet", index=False)
+
+
+def _save_graphs(path: Path, graphs: Sequence[dgl.DGLGraph]) -> None:
+    try:
+        dgl.save_graphs(str(path), list(graphs))
+        dgl.load_graphs(str(path), [len(graphs) - 1])  # DGL does not notice when its last buffer fails to be written
+    except dgl.DGLError as error:
+        raise OSError(errno.ENOSPC, "The graph could not be written in full", str(path)) from error
+    # DGL pads its header with uninitialised memory, which would leak and would make equal graphs differ.
+    with path.open("r+b") as file:
+        file.seek(_HEADER_PADDING.start)
+        file.write(bytes(len(_HEADER_PADDING)))
 
 
 def write_graphml(stored: StoredGraph, path: Path) -> None:

@@ -20,7 +20,7 @@ _ENGLISH_ENCODERS = ("intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L
 _MULTILINGUAL_ENCODERS = ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",)
 _SAMPLE = 500
 _UNREADABLE_SHARE = 0.15
-_FRAGMENTED_CHARACTERS_PER_PIECE = 2.6
+_FRAGMENTED_CHARACTERS_PER_PIECE = 3.0  # English corpora have 3.7 or more; German, French and Spanish about 2.5
 
 
 def encoder_names(settings: EncoderSettings, language: str) -> list[str]:

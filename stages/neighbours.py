@@ -19,6 +19,8 @@ _VERSION = 1
 _RESTART = 0.1
 _STEPS = 10
 _COSINES_PER_BLOCK = 1 << 23
+_MOST_FOR_EXACT_SEARCH = 25_000
+_PROBED_CLUSTERS = 12
 
 
 class NeighbourSearch:
@@ -44,12 +46,34 @@ class NeighbourSearch:
         return _distinct(np.stack([rows, found.ravel()]))
 
 
+def nearest_by_index(views: np.ndarray, count: int) -> np.ndarray:
+    """As `NeighbourSearch.nearest` on the stored texts, but each is compared only with the clusters around it."""
+    import faiss
+
+    edges = []
+    for view in progress(range(SMOOTHED_VIEWS), "neighbours", unit="view"):
+        vectors, clusters = views[:, view].astype(np.float32), math.isqrt(len(views))
+        index = faiss.index_factory(vectors.shape[1], f"IVF{clusters},Flat", faiss.METRIC_INNER_PRODUCT)
+        index.nprobe = _PROBED_CLUSTERS
+        index.train(vectors)
+        index.add(vectors)
+        found = index.search(vectors, count + 1)[1]
+        is_another = (found >= 0) & (found != np.arange(len(views))[:, None])
+        rows, ranks = np.nonzero(is_another & (is_another.cumsum(1) <= count))
+        edges.append(np.stack([rows, found[rows, ranks]]))
+    return _distinct(np.hstack(edges))
+
+
 def fit_neighbours(views: ViewStage, settings: NeighbourSettings) -> Path:
     """A folder with `pairs.npy`, which has each edge once, and `smoothed.npy`."""
 
     def fill(folder: Path) -> None:
         vectors = views.of_corpus()
-        pairs = _distinct(np.sort(NeighbourSearch(vectors, settings).nearest(vectors, are_stored=True), axis=0))
+        if len(vectors) > _MOST_FOR_EXACT_SEARCH and settings.count:
+            nearest = nearest_by_index(vectors, settings.count)
+        else:
+            nearest = NeighbourSearch(vectors, settings).nearest(vectors, are_stored=True)
+        pairs = _distinct(np.sort(nearest, axis=0))
         np.save(folder / "pairs.npy", pairs)
         np.save(folder / "smoothed.npy", smooth(vectors, pairs))
 

@@ -15,8 +15,9 @@ from stages.progress import log
 from stages.settings import TopicSettings
 from stages.tokens import TokenStage
 
-_VERSION = 1
+_VERSION = 2
 _WINDOW = 15
+_WORD_PRIOR = 0.1  # with the usual 0.01, rare words stick to their first topic and the sampler mixes slowly
 _LDA_STEPS = 30
 
 
@@ -109,7 +110,7 @@ def _fit_btm(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) 
     biterms = sample_biterms(tokens.word_ids(texts), settings.max_biterms, settings.seed)
     if not len(biterms):
         return _flat_topics(tokens, settings)
-    priors = {"alpha": 50 / settings.count, "beta": 0.01}
+    priors = {"alpha": 50 / settings.count, "beta": _WORD_PRIOR}
     model = bitermplus.BTM(tokens.counts(texts), np.array(tokens.words), T=settings.count, seed=settings.seed, **priors)
     model.fit([biterms], iterations=settings.sweeps, verbose=log.isEnabledFor(logging.INFO) and sys.stderr.isatty())
     return model.matrix_topics_words_, model.theta_

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 from scipy import sparse
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
@@ -52,7 +52,7 @@ def fit_views(texts: Sequence[str], tokens: TokenStage, encoders: Sequence[Sente
     def fill(folder: Path) -> None:
         write_json(folder / "readable.json", not encoders[0].cannot_read(texts))
         embeddings, tfidf = [encoder.encode_with_cache(texts) for encoder in encoders], tokens.tfidf(texts)
-        save_file(_fit(embeddings, tfidf), folder / "views.safetensors")
+        (folder / "views.safetensors").write_bytes(save(_fit(embeddings, tfidf)))
         stage = ViewStage(folder)
         shards = (slice(start, start + _SHARD) for start in range(0, len(texts), _SHARD))
         views = [stage.transform([vectors[rows] for vectors in embeddings], tfidf[rows]) for rows in shards]
@@ -62,7 +62,7 @@ def fit_views(texts: Sequence[str], tokens: TokenStage, encoders: Sequence[Sente
     stage = ViewStage(cached_folder("views", key, fill))
     if not read_json(stage.folder / "readable.json"):
         log.warning(
-            "The encoder %s can't read much of these texts. Name their language with --language, such as --language zh.",
+            "The encoder %s can't read much of these texts. Name their language, as in --language zh.",
             encoders[0].name,
         )
     return stage

@@ -27,6 +27,8 @@ from stages.views import CORPUS_FILE, fit_views, joint_view
 
 Edges = dict[tuple[str, str], sparse.spmatrix]
 
+MAX_TEXTS = 250_000
+
 _VERSION = 1
 
 
@@ -34,6 +36,11 @@ class SthinBuilder:
     """Fits the stages, or finds them in the cache. `write` then assembles the graph."""
 
     def __init__(self, rows: pd.DataFrame, settings: SthinSettings, device: str = "auto") -> None:
+        if len(rows) > MAX_TEXTS:
+            raise InputError(
+                f"A graph holds at most {MAX_TEXTS:,} texts, and there are {len(rows):,}. "
+                "Train on a sample, and label the rest with `hgcn predict`."
+            )
         self._rows, self._settings = rows, settings
         self._texts = texts = [clean(text) for text in rows["text"]]
         if sum(map(bool, texts)) < 2:

@@ -55,7 +55,7 @@ def main(arguments: list[str] | None = None) -> None:
 def _explained(error: Exception) -> str:
     if not isinstance(error, OSError):
         return str(error)
-    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None)  # NumPy reports a short write with no errno
     cure = "Free some space, or move the cache with HGCN_CACHE" if full else "Check the path and its permissions"
     cause = ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)
     return f"{cause}. {cure}, and run the command again."

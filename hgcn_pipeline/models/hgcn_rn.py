@@ -23,6 +23,8 @@ _WARM_UP_STEPS = 3
 # Unit vectors this long let the first layer learn within a few dozen steps.
 _PLAIN_LENGTH, _SMOOTHED_LENGTH = 4, 3
 _SMOOTHED_WIDTH = 128  # smoothing leaves little in the later principal axes
+# At equal scales, five labels a class are memorised through entities and rare words before the topics are learned.
+_WORD_FEATURE_SCALES = {"doc": 0.5, "topic": 2.0, "entity": 0.08}
 
 
 class HgcnRn(nn.Module):
@@ -115,6 +117,8 @@ def _inputs(features: Features) -> Inputs:
         name: matrix if sparse.issparse(matrix) else torch.from_numpy(matrix.astype(np.float32))
         for name, matrix in features.items()
     }
+    if sparse.issparse(inputs["doc"]):
+        return {name: _WORD_FEATURE_SCALES[name] * matrix for name, matrix in inputs.items()}
     if "doc_smoothed" in inputs:
         plain = _PLAIN_LENGTH * inputs["doc"][:, 1:]
         smoothed = _SMOOTHED_LENGTH * normalize(inputs.pop("doc_smoothed"), dim=2)[:, :, :_SMOOTHED_WIDTH]

@@ -54,8 +54,8 @@ class TextSettings(SthinSettings, TaskSettings):
         },
         "paper": {
             "encoder.name": "none",
-            "topics.sweeps": 100,
-            "topics.max_biterms": 2_000_000,
+            "topics.sweeps": 250,
+            "topics.max_biterms": 500_000,
             "labels.validation": 0.5,
             "model.hidden": 512,
             "model.dropout": 0.8,

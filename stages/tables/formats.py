@@ -24,6 +24,8 @@ from stages.tables.options import ReadOptions
 Rows = Iterator[tuple[int, list[str]]]
 
 HEADER_SEARCH_ROWS = 30
+RECORD_SUFFIXES = (".parquet", ".jsonl", ".ndjson")  # written by programs, so never padded with blank rows
+
 _DELIMITERS = "\t;,|"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _UNREAD_SUFFIXES = {".xls", ".xlsb", ".ods", ".numbers", ".doc", ".docx", ".pdf", ".zip", ".gz", ".json"}
@@ -46,7 +48,8 @@ def rows_of(path: Path, options: ReadOptions) -> Rows:
     lines = list(islice(io.StringIO(content, newline=None), 1 if plain_text else HEADER_SEARCH_ROWS))
     header = _find_header(lines, options.text_columns[0])
     if header is None and plain_text:
-        return chain([(0, ["text"])], enumerate(([line.rstrip("\n")] for line in io.StringIO(content, None)), 1))
+        numbered = enumerate(io.StringIO(content, newline=None), 1)
+        return chain([(0, ["text"])], ((number, [line.rstrip("\n")]) for number, line in numbered if line != "\n"))
     return _delimited_rows(path, content, *(header or (0, max(_DELIMITERS, key="".join(lines[:1]).count))))
 
 
@@ -87,7 +90,8 @@ def _find_header(lines: list[str], text_column: str) -> tuple[int, str] | None:
 def _delimited_rows(path: Path, content: str, above: int, delimiter: str) -> Rows:
     csv.field_size_limit(max(len(content), csv.field_size_limit()))
     lines = islice(io.StringIO(content, newline=None), above, None)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    header = next(lines, "")
+    reader = csv.reader(chain([header], lines), delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in header)
     line = above + 1
     try:
         for cells in reader:
@@ -112,7 +116,8 @@ def _workbook_rows(path: Path, options: ReadOptions) -> Rows:
             log.warning("%s has several sheets. Reading %r; --sheet picks another.", path.name, sheet.title)
         sheet.reset_dimensions()  # some programs record a wrong size, which would hide rows
         for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield number, [unescape_xml(as_text(cell)) for cell in cells]
+            if any(cell is not None for cell in cells):
+                yield number, [unescape_xml(as_text(cell)) for cell in cells]
     finally:
         workbook.close()
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 
-_ROUNDS = 3
+_ROUNDS = 6
 _SELF_TRAINING_SHRINKAGE = 0.8
 _LEAST_SPREAD = 0.05
 

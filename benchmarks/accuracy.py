@@ -1,0 +1,34 @@
+"""Ten labels per class on each corpus, beside the teacher and logistic regression."""
+
+from benchmarks.trials import FEW_SEEDS, Results, corpus, figures, settings_for, trial
+
+CORPORA = ["snippets", "agnews", "mr", "stackoverflow", "banking77", "trec"]
+SETUPS = {
+    "default": ("default", {}),
+    "paper": ("paper", {}),
+    "quick": ("quick", {}),
+    "MiniLM": ("default", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2"}),
+    "default, zh": ("default", {"language": "zh"}),
+    "paper, zh": ("paper", {"language": "zh"}),
+}
+TRIALS = [
+    ("snippets", "paper", range(10)),
+    *((data, "default", range(10)) for data in CORPORA),
+    ("mr", "MiniLM", FEW_SEEDS),
+    ("snippets", "quick", FEW_SEEDS),
+    ("thucnews", "default, zh", FEW_SEEDS),
+    ("thucnews", "paper, zh", FEW_SEEDS),
+]
+
+
+def measure(data, setup, seed):
+    run, split = trial(corpus(data), settings_for(*SETUPS[setup]), seed)
+    return figures(run, corpus(data), split, with_plain=bool(run.sthin.encoders))
+
+
+if __name__ == "__main__":
+    results = Results("accuracy")
+    for data, setup, seeds in TRIALS:
+        for seed in seeds:
+            results.add(measure, data=data, setup=setup, seed=seed)
+    results.show(["data", "setup"], ["accuracy", "macro_f1", "calibration_error", "teacher", "logistic", "logistic_joint"])

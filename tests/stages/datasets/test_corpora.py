@@ -1,0 +1,23 @@
+import pytest
+
+from stages.datasets.corpora import load_corpus
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "classes"),
+    [
+        ("snippets", 12_340, 8),
+        ("agnews", 7_600, 4),
+        ("agnews-tagme", 6_000, 4),
+        ("mr", 10_662, 2),
+        ("stackoverflow", 20_000, 20),
+        ("banking77", 13_083, 77),
+        ("trec", 5_952, 6),
+        ("thucnews", 10_000, 10),
+    ],
+)
+def test_each_corpus_has_its_published_size(mirror, name, rows, classes):
+    corpus = load_corpus(name)
+    assert (len(corpus), corpus["label"].nunique()) == (rows, classes)
+    # The titles stay as TagMe saw them, so that its recorded offsets hold.
+    assert corpus["text"].str.contains(" #39;", regex=False).any() == (name == "agnews-tagme")

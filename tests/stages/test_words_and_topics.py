@@ -1,0 +1,55 @@
+import bitermplus
+import numpy as np
+import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from stages.settings import TokenSettings, TopicSettings
+from stages.tokens import fit_tokens, stop_words, tokenize
+from stages.topics import fit_topics, sample_biterms, topic_edges
+
+THEMES = [["goal", "match", "coach", "team", "league"], ["oven", "flour", "sugar", "dough", "butter"]]
+TEXTS = [" ".join(np.random.default_rng(row).choice(THEMES[row % 2], 4)) for row in range(60)]
+
+
+def test_tokens_of_spaced_and_unspaced_scripts():
+    assert tokenize("AT&T's café, हिन्दी") == ["at", "t", "s", "café", "हिन्दी"]
+    assert tokenize("港股2D回调") == ["港", "港股", "股", "2d", "回", "回调", "调"]
+    assert tokenize("港 股") == ["港", "股"]
+    assert "und" in stop_words("de") and "und" not in stop_words("en")
+
+
+def test_tfidf_equals_scikit_learns():
+    tokens = fit_tokens(TEXTS, TokenSettings(), "en")
+    peer = TfidfVectorizer(vocabulary=tokens.words, sublinear_tf=True).fit(TEXTS)
+    new = ["goal goal oven", "unknown", ""]
+    np.testing.assert_allclose(tokens.tfidf(new).toarray(), peer.transform(new).toarray(), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", ["btm", "lda"])
+def test_topics_separate_two_themes(method):
+    topics = fit_topics(TEXTS, fit_tokens(TEXTS, TokenSettings(), "en"), TopicSettings(count=2, method=method))
+    assert {frozenset(words.split()) for words in topics.top_words(5)} == set(map(frozenset, THEMES))
+    lone, repeated, other, unknown = topics.transform(["goal", "goal goal goal", "oven", "unknown"])
+    assert lone.argmax() == repeated.argmax() != other.argmax()
+    assert not unknown.any()
+
+
+def test_inference_equals_bitermplus():
+    tokens = fit_tokens(TEXTS, TokenSettings(), "en")
+    topics = fit_topics(TEXTS, tokens, TopicSettings(count=3))
+    peer = bitermplus.BTM(tokens.counts(TEXTS), np.array(tokens.words), T=3)
+    peer.fit(bitermplus.get_biterms(tokens.word_ids(TEXTS)), iterations=5, verbose=False)
+    topics.word_probabilities, topics.shares = peer.matrix_topics_words_, peer.theta_
+    expected = peer.transform(tokens.word_ids(TEXTS), verbose=False)
+    np.testing.assert_allclose(topics.transform(TEXTS), expected, atol=1e-5)
+
+
+def test_the_biterms_are_bounded():
+    assert 900 < len(sample_biterms([np.arange(150, dtype=np.int32)] * 100, 1000, seed=0)) <= 1000
+    assert sorted(sample_biterms([np.array([2, 0, 1])], 1000, seed=0).tolist()) == [[0, 1], [0, 2], [1, 2]]
+
+
+def test_a_text_is_joined_to_its_likeliest_topics():
+    probabilities = np.array([[0.1, 0.6, 0.3], [0, 0, 0]], np.float32)
+    np.testing.assert_allclose(topic_edges(probabilities, TopicSettings()).toarray(), [[0, 0.6, 0.3], [0, 0, 0]])
+    assert topic_edges(probabilities, TopicSettings(per_text=1, weighted=False)).toarray()[0].tolist() == [0, 1, 0]
