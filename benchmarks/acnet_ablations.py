@@ -1,19 +1,19 @@
-"""ACNet's parts (the paper's table 3, and figures 3 to 5). Each head trains on the default encoder's cached outputs.
+"""ACNet's parts (the paper's table 3, and figures 3 to 5). Each head trains on the same encoder's cached outputs.
 
-It has a quarter of the default's episodes. `gain` is over plain prototypes in the same space
-and on the same episodes, so its interval is a paired one.
+`gain` is over plain prototypes in the same space and on the same episodes, so its interval is a paired one.
 """
 
-import matplotlib.pyplot as plt
+from matplotlib.figure import Figure
 
-from benchmarks.episode_models import FIGURES, fewrel, percent, report, trained_acnet
+from benchmarks.episode_models import TESTED_SENTENCES, fewrel, percent, trained_acnet
+from benchmarks.trials import Results, save_plot
 from hgcn_pipeline.settings.episodes import EvaluationSettings
 from hgcn_pipeline.tasks.relations.data import draw_protocols
 from hgcn_pipeline.tasks.relations.evaluation import evaluate
 
 PROTOCOLS = ("wiki 5w1s", "wiki 5w5s", "pubmed 5w1s", "pubmed 5w5s")
-SHORT = {"episodes.batch": 1}
 PLAIN = {"routing.memory": False, "routing.query_enhancement": False}
+AS_PRINTED = {"routing.softmax_over": "capsules", "routing.residual": False}
 VARIANTS = {
     "ACNet": {},
     "plain prototypes": PLAIN,
@@ -23,52 +23,55 @@ VARIANTS = {
     "3 iterations": {"routing.iterations": 3},
     "5 iterations": {"routing.iterations": 5},
     "softmax over capsules": {"routing.softmax_over": "capsules"},
-    "no residual path": {"routing.residual": False},
+    "the paper's routing": AS_PRINTED,
 }
 
 
-def gain(changes):
+def scores(results, protocol):
+    score, changes = results["protocols"][protocol], results["routing"]["answers"][protocol]
     mended, spoiled, queries = changes["mended"], changes["spoiled"], changes["queries"]
     return {
+        "accuracy": percent(score),
+        "interval": percent(score, "interval"),
         "gain": round(100 * (mended - spoiled) / queries, 2),
-        "gain ±": round(196 * (mended + spoiled) ** 0.5 / queries, 2),
+        "gain_interval": round(196 * (mended + spoiled) ** 0.5 / queries, 2),
+        "described": percent(results["protocols"][f"{protocol} described"]),
     }
 
 
-def plot(losses, routing):
-    figure, (falling, taken, agreement) = plt.subplots(1, 3, figsize=(12, 3.2), layout="constrained")
+def measure(variant):
+    drawn = draw_protocols(fewrel(), EvaluationSettings(episodes=600, texts=TESTED_SENTENCES))
+    model, records = trained_acnet(VARIANTS[variant])
+    results = evaluate(model, fewrel(), {name: drawn[name] for name in PROTOCOLS})
+    routing = {
+        module: {name: report[name] for name in ("iterations", "mean_agreement")}
+        for module, report in results["routing"].items()
+        if module != "answers"
+    }
+    losses = [round(loss, 4) for loss in records[1].training_losses]
+    return {name: scores(results, name) for name in PROTOCOLS} | {"losses": losses, "routing": routing}
+
+
+def plot(rows):
+    figure = Figure((12, 3.2), layout="constrained")
+    falling, agreement, taken = figure.subplots(1, 3)
     for name in ("ACNet", "3 iterations", "5 iterations"):
-        falling.plot(range(1, len(losses[name]) + 1), losses[name], label=name)
-    falling.set(xlabel="epoch", ylabel="training loss")
+        falling.plot(range(1, len(rows[name]["losses"]) + 1), rows[name]["losses"], marker="o", label=name)
+    falling.set(xlabel="epoch of 25 episodes", ylabel="training loss")
     falling.legend()
-    for shift, module in ((-0.2, "memory"), (0.2, "query_enhancement")):
-        counts = routing[module]["iterations"]
-        shares = [count / sum(counts.values()) for count in counts.values()]
-        taken.bar([int(number) + shift for number in counts], shares, 0.4, label=module.replace("_", " "))
-    taken.set(xlabel="iterations", ylabel="share of instances")
-    taken.legend()
-    for curve in routing["memory"]["agreement"]:
+    for curve in rows["ACNet"]["routing"]["query_enhancement"]["mean_agreement"].values():
         agreement.plot(range(1, len(curve) + 1), curve, marker="o", markevery=[-1], linewidth=1)
-    agreement.set(xlabel="iteration over the memory", ylabel="NAS of single supports")
-    FIGURES.mkdir(exist_ok=True)
-    figure.savefig(FIGURES / "acnet-routing.png", dpi=80)
-
-
-def main():
-    drawn = draw_protocols(fewrel(), EvaluationSettings(episodes=600))
-    rows, losses, routing = [], {}, {}
-    for variant, changes in VARIANTS.items():
-        model, records = trained_acnet(SHORT | changes)
-        results = evaluate(model, fewrel(), {name: drawn[name] for name in PROTOCOLS})
-        losses[variant], routing[variant] = records[1].training_losses, results["routing"]
-        for name in PROTOCOLS:
-            score = results["protocols"][name]
-            row = {"variant": variant, "protocol": name, "accuracy": percent(score), "±": percent(score, "interval")}
-            described = percent(results["protocols"][f"{name} described"])
-            rows.append(row | gain(results["routing"]["answers"][name]) | {"described": described})
-    report("acnet_ablations", rows)
-    plot(losses, routing["ACNet"])
+    agreement.set(xlabel="iteration of query enhancement", ylabel="mean NAS, by where it stopped")
+    for shift, (module, report) in zip((-0.2, 0.2), rows["ACNet"]["routing"].items(), strict=True):
+        counts = report["iterations"]
+        taken.bar([int(number) + shift for number in counts], counts.values(), 0.4, label=module.replace("_", " "))
+    taken.set(xlabel="iterations", ylabel="instances", yscale="log")
+    taken.legend()
+    save_plot(figure, "acnet_routing")
 
 
 if __name__ == "__main__":
-    main()
+    results = Results("acnet_ablations")
+    plot({variant: results.add(measure, variant=variant) for variant in VARIANTS})
+    for name in PROTOCOLS:
+        print(name, *(f"  {row['variant']:<34}{row[name]}" for row in results.rows), sep="\n")

@@ -1,10 +1,12 @@
 """ACNet and plain prototypes over the number of shots, on the Wiki validation relations (the paper's figure 2)."""
 
-import matplotlib.pyplot as plt
-import pandas as pd
+from functools import cache
 
-from benchmarks.acnet_ablations import gain
-from benchmarks.episode_models import FIGURES, fewrel, percent, report, trained_acnet
+from matplotlib.figure import Figure
+
+from benchmarks.acnet_ablations import scores
+from benchmarks.episode_models import fewrel, tested_sentences, trained_acnet
+from benchmarks.trials import Results, save_plot
 from hgcn_pipeline.tasks.relations.evaluation import evaluate
 from stages.episodes import EpisodeSampler
 
@@ -12,22 +14,22 @@ SHAPES = [(ways, shots) for ways in (5, 10) for shots in (1, 2, 3, 5, 10, 20)]
 EPISODES = 300
 
 
-def main():
-    sampler = EpisodeSampler(fewrel().query("split == 'wiki'"))
+@cache
+def evaluated():
+    sampler = EpisodeSampler(tested_sentences("wiki"))
     protocols = {f"{ways}w{shots}s": sampler.draw_seeded(EPISODES, ways, shots, 1, seed=1) for ways, shots in SHAPES}
-    results, rows = evaluate(trained_acnet({})[0], fewrel(), protocols), []
-    for (ways, shots), name in zip(SHAPES, protocols, strict=True):
-        score, gained = results["protocols"][name], gain(results["routing"]["answers"][name])
-        row = {"ways": ways, "shots": shots, "ACNet": percent(score), "±": percent(score, "interval"), **gained}
-        row["plain prototypes"] = round(row["ACNet"] - row["gain"], 2)
-        rows.append(row | {"ACNet with descriptions": percent(results["protocols"][f"{name} described"])})
-    report("acnet_shots", rows)
-    figure, axes = plt.subplots(1, 2, figsize=(9, 3.2), layout="constrained")
-    for axis, (ways, table) in zip(axes, pd.DataFrame(rows).groupby("ways"), strict=True):
-        table.plot(x="shots", y=["plain prototypes", "ACNet", "ACNet with descriptions"], marker="o", ax=axis)
-        axis.set(title=f"{ways}-way", ylabel="accuracy, %", xticks=table["shots"])
-    figure.savefig(FIGURES / "acnet-shots.png", dpi=80)
+    return evaluate(trained_acnet({})[0], fewrel(), protocols)
 
 
 if __name__ == "__main__":
-    main()
+    results = Results("acnet_shots")
+    for ways, shots in SHAPES:
+        results.add(lambda ways, shots: scores(evaluated(), f"{ways}w{shots}s"), ways=ways, shots=shots)
+    figure = Figure((9, 3.2), layout="constrained")
+    for axes, (ways, table) in zip(figure.subplots(1, 2), results.table().groupby("ways"), strict=True):
+        axes.plot(table["shots"], table["accuracy"] - table["gain"], marker="s", label="plain prototypes")
+        axes.errorbar(table["shots"], table["accuracy"], table["interval"], marker=".", capsize=3, label="ACNet")
+        axes.plot(table["shots"], table["described"], marker="^", label="ACNet with descriptions")
+        axes.set(title=f"{ways}-way", xlabel="shots", ylabel="accuracy, %", xticks=table["shots"])
+        axes.legend()
+    save_plot(figure, "acnet_shots")

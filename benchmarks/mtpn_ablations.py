@@ -1,21 +1,22 @@
-"""MTPN's embeddings, encoders and losses (the paper's tables 3 and 7 to 9, and figure 8), over the number of shots.
+"""MTPN's embeddings, encoders and losses (the paper's tables 2, 3 and 7 to 9, and figure 8), over the number of shots.
 
-Each variant trains briefly on the cached token vectors of `quick`'s encoder, which has seen no label, and is scored on
-the same 3,000 target reviews. The `N-shot` columns are resampled episodes with the tasks' own class shares.
+Each variant trains on the cached token vectors of `quick`'s encoder, which has seen no label. The `N-shot` figures
+follow the paper's protocol: resampled supports, and as many positive queries as negative ones.
 """
 
-import matplotlib.pyplot as plt
-import pandas as pd
+from functools import cache
 
-from benchmarks.episode_models import FIGURES, arsc, percent, report, trained_mtpn
+from matplotlib.figure import Figure
+
+from benchmarks.episode_models import TESTED_REVIEWS, arsc, even_sample, percent, trained_mtpn
+from benchmarks.trials import Results, save_plot
 from hgcn_pipeline.settings.episodes import EvaluationSettings
 from hgcn_pipeline.tasks.sentiment.data import OFFICIAL, draw_protocols
 from hgcn_pipeline.tasks.sentiment.evaluation import evaluate
-from stages.episodes import EpisodeSampler, sample_rows
+from stages.episodes import EpisodeSampler
 
-SHOTS = (1, 3, 5, 10, 20)
-TESTED = 3000
-SHORT = {"episodes.steps": 120, "episodes.texts": 2400, "prototypes.steps": 200}
+SHOTS = (1, 3, 5, 10, 20, 50)
+COLUMNS = [OFFICIAL, "balanced", "auxiliary", *(f"{count}-shot" for count in SHOTS)]
 PLAIN = {"reader.projection": False, "losses.auxiliary": 0, "prototypes.generator": "mean"}
 VARIANTS = {
     "MTPN": {},
@@ -23,50 +24,59 @@ VARIANTS = {
     "plain prototypes": PLAIN | {"reader.kind": "none"},
     "metric loss alone": {"losses.auxiliary": 0},
     "auxiliary loss alone": {"losses.metric": 0},
-    "static word pieces": {"reader.tokens": "static"},
-    "no language modelling": {"language_model.steps": 0},
-    "no language modelling, no sentence vector": {"language_model.steps": 0, "reader.sentence_vector": "none"},
     "Transformer": {"reader.kind": "transformer"},
     "BiGRU": {"reader.kind": "bigru"},
     "no projection": {"reader.projection": False},
+    "static word pieces": {"reader.tokens": "static"},
+    "no language modelling": {"language_model.steps": 0},
+    "no language modelling, no sentence vector": {"language_model.steps": 0, "reader.sentence_vector": "none"},
 }
+REPEATED = ("MTPN", "MTPN-Basic", "plain prototypes")
 
 
-def protocols_over_shots(shots, texts=None):
-    sampler = EpisodeSampler(sample_rows(arsc().query("split == 'target'"), texts))
-    resampled = {f"{count}-shot": sampler.draw_seeded(300, 2, count, 16, seed=1, balanced=False) for count in shots}
-    return {OFFICIAL: draw_protocols(arsc(), EvaluationSettings(texts=texts))[OFFICIAL]} | resampled
+def even_targets():
+    return even_sample(arsc().query("split == 'target'"), 70)
 
 
-def scored(model, protocols):
-    scores = evaluate(model, arsc(), protocols)["protocols"]
+@cache
+def protocols():
+    sampler = EpisodeSampler(even_targets())
+    resampled = {f"{count}-shot": sampler.draw_seeded(300, 2, count, 10, seed=1) for count in SHOTS}
+    return {OFFICIAL: draw_protocols(arsc(), EvaluationSettings(texts=TESTED_REVIEWS))[OFFICIAL]} | resampled
+
+
+def scored(model):
+    scores = evaluate(model, arsc(), protocols())["protocols"]
     return {
+        # Two tasks have too few negative reviews to fill a 50-shot episode's queries, so the classes are weighed.
+        **{name: percent(scores[name], "balanced_accuracy") for name in protocols()},
         OFFICIAL: percent(scores[OFFICIAL]),
-        "±": percent(scores[OFFICIAL], "interval"),
         "balanced": percent(scores[OFFICIAL], "balanced_accuracy"),
         "auxiliary": percent(scores[f"{OFFICIAL}, auxiliary classifier"]),
-        **{name: percent(scores[name]) for name in protocols if name != OFFICIAL},
-        "5-shot ±": percent(scores["5-shot"], "interval"),
+        "intervals": {name: percent(scores[name], "interval") for name in protocols()}
+        | {"balanced": percent(scores[OFFICIAL], "balanced_interval")},
     }
 
 
-def plot_shots(rows, shown, shots, name):
-    table = pd.DataFrame(rows).set_index("variant").loc[shown, [f"{count}-shot" for count in shots]]
-    figure, axis = plt.subplots(figsize=(6, 3.4), layout="constrained")
-    table.set_axis(shots, axis=1).T.plot(marker="o", logx=True, ax=axis, xlabel="shots", ylabel="accuracy, %")
-    axis.set_xticks(shots, map(str, shots))
-    axis.minorticks_off()
-    FIGURES.mkdir(exist_ok=True)
-    figure.savefig(FIGURES / name, dpi=80)
-
-
-def main():
-    protocols, rows = protocols_over_shots(SHOTS, TESTED), []
-    for variant, changes in VARIANTS.items():
-        rows.append({"variant": variant} | scored(trained_mtpn(SHORT | changes, "quick"), protocols))
-        report("mtpn_ablations", rows)
-    plot_shots(rows, ["MTPN", "MTPN-Basic", "plain prototypes", "Transformer", "BiGRU"], SHOTS, "mtpn-shots.png")
+def plot_shots(table, name):
+    figure = Figure((6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for variant, row in table.iterrows():
+        axes.plot(SHOTS, [row[f"{count}-shot"] for count in SHOTS], marker="o", label=variant)
+    axes.set(xscale="log", xlabel="shots", ylabel="accuracy, %")
+    axes.set_xticks(SHOTS, map(str, SHOTS))
+    axes.minorticks_off()
+    axes.legend()
+    save_plot(figure, name)
 
 
 if __name__ == "__main__":
-    main()
+    results = Results("mtpn_ablations")
+    for start, variants in enumerate([VARIANTS, REPEATED, REPEATED]):
+        for name in variants:
+            results.add(
+                lambda variant, start: scored(trained_mtpn(VARIANTS[variant], start)), variant=name, start=start
+            )
+    groups = results.table().groupby("variant", sort=False)[COLUMNS]
+    print(groups.mean().round(1).to_string(), groups.std().dropna().round(1).to_string(), sep="\n\nSpread:\n")
+    plot_shots(groups.mean().loc[[*REPEATED, "Transformer", "BiGRU", "no projection"]], "mtpn_shots")

@@ -1,15 +1,15 @@
 """MTPN trained on everyday goods alone, and scored on other domains (the paper's table 5).
 
-It has the ablations' budget and no language modelling. Episodes are 2-way 5-shot, with the tasks' own class shares.
+It has no language modelling. Episodes are 2-way 5-shot, with as many positive queries as negative ones.
 """
 
-import pandas as pd
+from functools import cache
 
-from benchmarks.episode_models import arsc, percent, report, trained_mtpn
-from benchmarks.mtpn_ablations import SHORT, TESTED
+from benchmarks.episode_models import arsc, even_sample, percent, trained_mtpn
+from benchmarks.trials import Results
 from hgcn_pipeline.tasks.episodic.scoring import score
 from hgcn_pipeline.tasks.sentiment.evaluation import answers
-from stages.episodes import EpisodeSampler, sample_rows
+from stages.episodes import EpisodeSampler
 
 # The paper names four of its ten.
 EVERYDAY = {
@@ -27,22 +27,24 @@ def of_domains(rows, domains):
     return rows[rows["task"].str.partition(".")[0].isin(domains)]
 
 
-def main():
-    model = trained_mtpn(SHORT | {"language_model.steps": 0}, "quick", of_domains(arsc(), EVERYDAY))
-    pool, rows = (
-        pd.concat([sample_rows(arsc().query("split == 'target'"), TESTED), arsc().query("split == 'base'")]),
-        [],
-    )
-    for kind, domains in UNSEEN.items():
-        for domain in domains:
-            tested = sample_rows(of_domains(pool, [domain]).sort_index(), 600)
-            episodes = EpisodeSampler(tested).draw_seeded(200, 2, 5, 16, seed=1, balanced=False)
-            result = score(episodes, answers(model, episodes, model.lookup(tested)))
-            scores = {name: percent(result, name) for name in ("accuracy", "interval", "balanced_accuracy")}
-            positive = (tested["label"] == "positive").groupby(tested["task"]).mean().mean()
-            rows.append({"kind": kind, "domain": domain, **scores, "always positive": round(100 * positive, 2)})
-    report("mtpn_domains", rows)
+@cache
+def model():
+    return trained_mtpn({"language_model.steps": 0}, rows=of_domains(arsc(), EVERYDAY))
+
+
+def measure(kind, domain):
+    pool = arsc().query("split == 'target'")
+    if of_domains(pool, [domain]).empty:
+        pool = arsc().query("split == 'base'")
+    tested = of_domains(even_sample(pool, 70), [domain])
+    episodes = EpisodeSampler(tested).draw_seeded(200, 2, 5, 10, seed=1)
+    result = score(episodes, answers(model(), episodes, model().lookup(tested)))
+    return {name: percent(result, name) for name in ("accuracy", "interval")} | {"reviews": len(tested)}
 
 
 if __name__ == "__main__":
-    main()
+    results = Results("mtpn_domains")
+    for kind, domains in UNSEEN.items():
+        for domain in domains:
+            results.add(measure, kind=kind, domain=domain)
+    print(results.table().to_string(index=False))
