@@ -6,6 +6,7 @@ CORPORA = ["snippets", "agnews", "mr", "stackoverflow", "banking77", "trec"]
 SETUPS = {
     "default": ("default", {}),
     "paper": ("paper", {}),
+    "sampled": ("default", {"training.sample_above": 0}),
     "quick": ("quick", {}),
     "MiniLM": ("default", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2"}),
     "default, zh": ("default", {"language": "zh"}),
@@ -14,7 +15,8 @@ SETUPS = {
 TRIALS = [
     ("snippets", "paper", range(10)),
     *((data, "default", range(10)) for data in CORPORA),
-    ("mr", "MiniLM", FEW_SEEDS),
+    *((data, "sampled", FEW_SEEDS) for data in CORPORA),
+    ("mr", "MiniLM", range(10)),
     ("snippets", "quick", FEW_SEEDS),
     ("thucnews", "default, zh", FEW_SEEDS),
     ("thucnews", "paper, zh", FEW_SEEDS),
@@ -31,4 +33,6 @@ if __name__ == "__main__":
     for data, setup, seeds in TRIALS:
         for seed in seeds:
             results.add(measure, data=data, setup=setup, seed=seed)
-    results.show(["data", "setup"], ["accuracy", "macro_f1", "calibration_error", "teacher", "logistic", "logistic_joint"])
+    results.show(
+        ["data", "setup"], ["accuracy", "macro_f1", "calibration_error", "teacher", "logistic", "logistic_joint"]
+    )

@@ -9,7 +9,9 @@ SHOTS = [1, 2, 5, 10, 20, 50, 200]
 
 
 def measure(data, shots, names, seed):
-    run, split = trial(corpus(data), settings_for(changes={"labels.descriptions": "names"} if names else {}), seed, shots)
+    run, split = trial(
+        corpus(data), settings_for(changes={"labels.descriptions": "names"} if names else {}), seed, shots
+    )
     return figures(run, corpus(data), split, with_plain=True)
 
 

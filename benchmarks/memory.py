@@ -1,14 +1,12 @@
 """The peak memory of one `hgcn train`, which builds the graph too, in a process of its own with an empty cache."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.timed_command import timed_train
 from benchmarks.trials import Results, corpus
 
 TICKETS, WORDS = 50_000, 150
@@ -34,17 +32,11 @@ def measure(case):
     with TemporaryDirectory() as scratch:
         if case == "tickets":
             write_tickets(Path(scratch, "tickets.csv"))
-        command = [sys.executable, "-m", "hgcn_pipeline", "train", "hgcn-rn", "--out", "run", *CASES[case]]
-        process = subprocess.Popen(command, cwd=scratch, env=os.environ | {"HGCN_CACHE": f"{scratch}/cache"})
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{case} failed")
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return {"peak_gb": usage.ru_maxrss * bytes_per_unit / 1e9, "cpu_seconds": usage.ru_utime + usage.ru_stime}
+        return timed_train(scratch, *CASES[case])
 
 
 if __name__ == "__main__":
     results = Results("memory")
     for case in CASES:
         results.add(measure, case=case)
-    print(results.table().to_string())
+    print(results.table()[["case", "peak_gb"]].to_string(index=False))

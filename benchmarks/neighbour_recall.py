@@ -1,26 +1,33 @@
-"""The share of the exact nearest neighbours that the index finds, on three corpora joined into one."""
+"""The share of the exact nearest neighbours that the index finds, on the six English corpora joined into one."""
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.accuracy import CORPORA
 from benchmarks.trials import Results, corpus
 from stages.corpus import clean
 from stages.embeddings import SentenceEncoder, encoder_names
-from stages.neighbours import NeighbourSearch, nearest_by_index
+from stages.neighbour_index import nearest_by_index
 from stages.settings import EncoderSettings, NeighbourSettings, TokenSettings
 from stages.tokens import fit_tokens
-from stages.views import fit_views
+from stages.views import VIEWS, fit_views
+
+CHECKED_TEXTS = 1000
 
 
-def measure(data):
-    texts = pd.concat(corpus(name)["text"] for name in data).map(clean).drop_duplicates().tolist()
+def measure(view):
+    texts = pd.concat(corpus(name)["text"] for name in CORPORA).map(clean).drop_duplicates().tolist()
     encoders = [SentenceEncoder(name, EncoderSettings()) for name in encoder_names(EncoderSettings(), "en")]
-    views = fit_views(texts, fit_tokens(texts, TokenSettings(), "en"), encoders).of_corpus()
-    exact = NeighbourSearch(views, NeighbourSettings()).nearest(views, are_stored=True)
-    found = nearest_by_index(views, NeighbourSettings().count)
-    numbered = [edges[0] * len(texts) + edges[1] for edges in (exact, found)]
-    return {"texts": len(texts), "recall": float(np.isin(*numbered).mean())}
+    vectors = fit_views(texts, fit_tokens(texts, TokenSettings(), "en"), encoders).of_corpus()[:, VIEWS.index(view)]
+    count, checked = NeighbourSettings().count, np.random.default_rng(0).permutation(len(texts))[:CHECKED_TEXTS]
+    cosines = vectors[checked].astype(np.float32) @ vectors.astype(np.float32).T
+    cosines[np.arange(len(checked)), checked] = -np.inf
+    exact, found = np.argpartition(-cosines, count)[:, :count], nearest_by_index(vectors, count)
+    recall = np.isin(checked[:, None] * len(texts) + exact, found[0] * len(texts) + found[1]).mean()
+    return {"texts": len(texts), "recall": float(recall)}
 
 
 if __name__ == "__main__":
-    print(Results("neighbour_recall").add(measure, data=["snippets", "agnews", "mr"]))
+    results = Results("neighbour_recall")
+    for view in VIEWS[:2]:
+        results.add(measure, view=view)

@@ -27,7 +27,9 @@ def sweep(results, setting, model):
     """A table of `setting` and accuracy on AG News. The preset's own value reuses the runs of the first table."""
     points = []
     for value in SWEEPS[setting]:
-        is_usual = value == 10 if setting == "shots" else settings_for("paper", {setting: value}) == settings_for("paper")
+        is_usual = (
+            value == 10 if setting == "shots" else settings_for("paper", {setting: value}) == settings_for("paper")
+        )
         key = {"data": "agnews", "model": model, "changes": {} if is_usual else {setting: value}}
         points += [{setting: value, **results.add(measure, seed=seed, **key)} for seed in FEW_SEEDS]
     return pd.DataFrame(points)

@@ -12,14 +12,21 @@ def thinned(data, seed):
     sizes = rows["label"].value_counts()
     order = [sizes.index[0], *random.permutation(sizes.index[1:])]
     wanted = np.geomspace(sizes.max(), sizes.max() / 100, len(order)).round().astype(int)
-    parts = [rows[rows["label"] == label].sample(frac=1, random_state=seed)[:size] for label, size in zip(order, wanted, strict=True)]
+    parts = [
+        rows[rows["label"] == label].sample(frac=1, random_state=seed)[:size]
+        for label, size in zip(order, wanted, strict=True)
+    ]
     return pd.concat(parts).sort_index().reset_index(drop=True), order
 
 
 def measure(data, seed):
     rows, order = thinned(data, seed)
     run, split = trial(rows, settings_for(), seed)
-    answers = {"": run.probabilities, "logistic_": plain_classifier(run, 0), "logistic_joint_": plain_classifier(run, 1)}
+    answers = {
+        "": run.probabilities,
+        "logistic_": plain_classifier(run, 0),
+        "logistic_joint_": plain_classifier(run, 1),
+    }
     found = {}
     for prefix, probabilities in answers.items():
         result = scores_of(probabilities, run.classes, rows, split)

@@ -34,7 +34,9 @@ def measure(data, seed):
     given = np.concatenate([split.given, [""] * len(strays)])
     run = fit_run(graph_of(mixed, settings_for()), given, settings_for(changes={"labels.other": OTHER}), seed=seed)
     is_stray, other = (mixed.index >= len(known))[given == ""], run.probabilities[given == ""]
-    precision, recall, *_ = precision_recall_fscore_support(is_stray, other.argmax(1) == len(run.classes) - 1, average="binary")
+    precision, recall, *_ = precision_recall_fscore_support(
+        is_stray, other.argmax(1) == len(run.classes) - 1, average="binary"
+    )
     return {
         "alone": accuracy(alone),
         "among_strays": accuracy(run, slice(-1)),

@@ -21,9 +21,17 @@ def measure(data, seed):
     first = train(chosen := varied(sthin, nothing, count, seed))
     chosen = chosen + uncertain(sthin, first.given != "", first.probabilities, count, seed)
     drawn = audit_sample(sthin, nothing, 2 * count, seed)
-    runs = {"suggested_1": first, "random_1": train(drawn[:count]), "suggested_2": train(chosen), "random_2": train(drawn)}
+    runs = {
+        "suggested_1": first,
+        "random_1": train(drawn[:count]),
+        "suggested_2": train(chosen),
+        "random_2": train(drawn),
+    }
     scored = ~rows["text"].isin(rows["text"][chosen + drawn])
-    return {name: float((np.array(run.classes)[run.probabilities.argmax(1)] == truth)[scored].mean()) for name, run in runs.items()}
+    return {
+        name: float((np.array(run.classes)[run.probabilities.argmax(1)] == truth)[scored].mean())
+        for name, run in runs.items()
+    }
 
 
 if __name__ == "__main__":

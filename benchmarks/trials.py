@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from sklearn.linear_model import LogisticRegression
 
 from graph_builders.sthin.stored import Sthin
@@ -38,7 +39,9 @@ class Results:
         for row in self.rows:
             if key.items() <= row.items():
                 return row
-        figures = {name: round(value, 4) if isinstance(value, float) else value for name, value in measure(**key).items()}
+        figures = {
+            name: round(value, 4) if isinstance(value, float) else value for name, value in measure(**key).items()
+        }
         self.rows.append(key | figures)
         with self.path.open("a") as stream:
             print(json.dumps(self.rows[-1]), file=stream)
@@ -52,6 +55,13 @@ class Results:
         """Means and standard deviations over the seeds, in percent."""
         groups = pd.DataFrame(rows or self.rows).groupby(by, sort=False)[columns]
         print(groups.agg(lambda values: f"{100 * values.mean():.1f} ± {100 * values.std():.1f}").to_string())
+
+
+def machine():
+    """What a time depends on."""
+    found = torch.cpu.get_capabilities()
+    extras = [name for name in ("avx2", "avx512_vnni", "avx512_bf16") if found.get(name)]
+    return {"processor": f"{found['cpu_name']} ({', '.join(extras)})", "threads": torch.get_num_threads()}
 
 
 def settings_for(preset="default", changes=None, model="hgcn-rn"):

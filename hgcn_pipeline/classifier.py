@@ -144,8 +144,8 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):
             for name, content in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (folder / name).write_bytes(content)
-            vars(self).update(vars(self.load(folder)))
-        vars(self).update(state)
+            self.__dict__.update(vars(self.load(folder)))
+        self.__dict__.update(state)
 
     def _resolved_settings(self) -> TextSettings:
         other = None if self.other is None else as_text(self.other)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,11 @@ from pydantic import BaseModel
 
 from stages.files import atomic_file
 from stages.progress import log, progress
+from stages.shards import map_shards
+
+BytesOfTexts = Callable[[list[str]], Sequence[bytes]]
+
+_SHARD_SIZE = 2048
 
 
 def cache_root() -> Path:
@@ -28,7 +34,7 @@ def fingerprint(*parts: object) -> str:
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
-            part = [part.shape, str(part.dtype), hashlib.sha256(np.ascontiguousarray(part)).hexdigest()]
+            part = [part.shape, str(part.dtype), hashlib.sha256(np.ascontiguousarray(part).data).hexdigest()]
         elif isinstance(part, BaseModel):
             part = part.model_dump(mode="json")
         digest.update(json.dumps(part, sort_keys=True).encode() + b"\0")
@@ -71,40 +77,45 @@ def cached_folder(stage: str, key: str, fill: Callable[[Path], None]) -> Path:
 
 
 def cached_by_text(
-    stage: str,
-    key: str,
-    texts: Sequence[str],
-    transform: Callable[[list[str]], Sequence[bytes]],
-    shard_size: int = 2048,
+    stage: str, key: str, texts: Sequence[str], transform: BytesOfTexts, shard_size: int = _SHARD_SIZE
 ) -> list[bytes]:
-    """`transform(texts)`, computed only for texts that it has not seen under this key.
+    """`transform(texts)`, computed only for texts that it has not seen under this key."""
+    values = [b""] * len(texts)
+    for rows, shard in cached_in_shards(stage, key, texts, transform, shard_size):
+        for row, value in zip(rows, shard, strict=True):
+            values[row] = value
+    return values
+
+
+def cached_in_shards(
+    stage: str, key: str, texts: Sequence[str], transform: BytesOfTexts, shard_size: int = _SHARD_SIZE
+) -> Iterator[tuple[list[int], list[bytes]]]:
+    """As `cached_by_text`, in pieces: some rows of `texts`, and their values.
 
     Each shard is stored when it is done, so an interrupted corpus resumes with the same shards.
     """
-    folder = cache_root() / stage / key
-    digests = [hashlib.blake2b(text.encode(), digest_size=16).digest() for text in texts]
+    folder, wanted = cache_root() / stage / key, defaultdict(list)
+    for row, text in enumerate(texts):
+        wanted[hashlib.blake2b(text.encode(), digest_size=16).digest()].append(row)
+
+    def placed(digests: Sequence[bytes], values: Sequence[bytes]) -> tuple[list[int], list[bytes]]:
+        found = [(row, value) for digest, value in zip(digests, values, strict=True) for row in wanted.pop(digest, ())]
+        return [row for row, _ in found], [value for _, value in found]
+
     with locked(f"{stage}/{key}"):
-        values = _read_shards(folder, set(digests))
-        missing = {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in values}
+        for path in sorted(folder.glob("[!.]*.parquet")):
+            with pq.ParquetFile(path) as stored:
+                digests = stored.read(["text"])["text"].to_pylist()
+                if not wanted.keys().isdisjoint(digests):
+                    yield placed(digests, stored.read(["value"])["value"].to_pylist())
+        missing = {digest: texts[rows[0]] for digest, rows in wanted.items()}
         log.info("%s: %s", stage, f"computing {len(missing):,} texts" if missing else "cached")
         by_length = sorted(missing, key=lambda digest: (len(missing[digest]), digest))
+        shards = [by_length[start : start + shard_size] for start in range(0, len(by_length), shard_size)]
         with progress(None, stage, total=len(missing), unit="text") as bar:
-            for start in range(0, len(by_length), shard_size):
-                shard = by_length[start : start + shard_size]
-                computed = transform([missing[digest] for digest in shard])
-                with atomic_file(folder / f"{hashlib.sha256(b''.join(shard)).hexdigest()[:24]}.parquet") as partial:
-                    pq.write_table(pa.table({"text": shard, "value": computed}), partial)
-                values.update(zip(shard, computed, strict=True))
-                bar.update(len(shard))
-    return [values[digest] for digest in digests]
-
-
-def _read_shards(folder: Path, wanted: set[bytes]) -> dict[bytes, bytes]:
-    values: dict[bytes, bytes] = {}
-    for path in sorted(folder.glob("[!.]*.parquet")):
-        with pq.ParquetFile(path) as shard:
-            digests = shard.read(["text"])["text"].to_pylist()
-            if not wanted.isdisjoint(digests):
-                stored = zip(digests, shard.read(["value"])["value"].to_pylist(), strict=True)
-                values.update((digest, value) for digest, value in stored if digest in wanted)
-    return values
+            for number, values in map_shards(transform, [[missing[digest] for digest in shard] for shard in shards]):
+                digests = shards[number]
+                with atomic_file(folder / f"{hashlib.sha256(b''.join(digests)).hexdigest()[:24]}.parquet") as partial:
+                    pq.write_table(pa.table({"text": digests, "value": values}), partial)
+                bar.update(len(digests))
+                yield placed(digests, values)

@@ -19,3 +19,8 @@ def has_fast_bf16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
+
+
+def has_fast_int8() -> bool:
+    """Whether the processor has AVX2, as those do on which integers were measured to be faster."""
+    return bool(torch.cpu.get_capabilities().get("avx2"))

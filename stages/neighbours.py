@@ -8,6 +8,7 @@ import torch
 from scipy import sparse
 
 from stages.cache import cached_folder, fingerprint
+from stages.neighbour_index import nearest_by_index
 from stages.progress import progress
 from stages.settings import NeighbourSettings
 from stages.views import ViewStage
@@ -20,7 +21,6 @@ _RESTART = 0.1
 _STEPS = 10
 _COSINES_PER_BLOCK = 1 << 23
 _MOST_FOR_EXACT_SEARCH = 25_000
-_PROBED_CLUSTERS = 12
 
 
 class NeighbourSearch:
@@ -46,31 +46,13 @@ class NeighbourSearch:
         return _distinct(np.stack([rows, found.ravel()]))
 
 
-def nearest_by_index(views: np.ndarray, count: int) -> np.ndarray:
-    """As `NeighbourSearch.nearest` on the stored texts, but each is compared only with the clusters around it."""
-    import faiss
-
-    edges = []
-    for view in progress(range(SMOOTHED_VIEWS), "neighbours", unit="view"):
-        vectors, clusters = views[:, view].astype(np.float32), math.isqrt(len(views))
-        index = faiss.index_factory(vectors.shape[1], f"IVF{clusters},Flat", faiss.METRIC_INNER_PRODUCT)
-        index.nprobe = _PROBED_CLUSTERS
-        index.train(vectors)
-        index.add(vectors)
-        found = index.search(vectors, count + 1)[1]
-        is_another = (found >= 0) & (found != np.arange(len(views))[:, None])
-        rows, ranks = np.nonzero(is_another & (is_another.cumsum(1) <= count))
-        edges.append(np.stack([rows, found[rows, ranks]]))
-    return _distinct(np.hstack(edges))
-
-
 def fit_neighbours(views: ViewStage, settings: NeighbourSettings) -> Path:
     """A folder with `pairs.npy`, which has each edge once, and `smoothed.npy`."""
 
     def fill(folder: Path) -> None:
         vectors = views.of_corpus()
         if len(vectors) > _MOST_FOR_EXACT_SEARCH and settings.count:
-            nearest = nearest_by_index(vectors, settings.count)
+            nearest = np.hstack([_indexed(views, view, settings.count) for view in range(SMOOTHED_VIEWS)])
         else:
             nearest = NeighbourSearch(vectors, settings).nearest(vectors, are_stored=True)
         pairs = _distinct(np.sort(nearest, axis=0))
@@ -80,17 +62,28 @@ def fit_neighbours(views: ViewStage, settings: NeighbourSettings) -> Path:
     return cached_folder("neighbours", fingerprint(_VERSION, views.folder.name, settings), fill)
 
 
+def _indexed(views: ViewStage, view: int, count: int) -> np.ndarray:
+    """Cached apart, so that an interrupted search resumes with the next view."""
+
+    def fill(folder: Path) -> None:
+        np.save(folder / "edges.npy", nearest_by_index(views.of_corpus()[:, view], count).astype(np.int32))
+
+    folder = cached_folder("neighbour-index", fingerprint(_VERSION, views.folder.name, view, count), fill)
+    return np.load(folder / "edges.npy").astype(np.int64)
+
+
 def smooth(views: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     """Personalised PageRank: s ← (1 - r) Â s + r x, with Â symmetrically normalised."""
-    directed = np.hstack([pairs, pairs[::-1]])
-    degrees = np.bincount(directed[0], minlength=len(views))
-    adjacency = _normalised(directed, degrees, degrees)
+    degrees = np.bincount(pairs.ravel(), minlength=len(views))
+    adjacency = (1 - _RESTART) * _normalised(pairs, degrees, degrees)
+    adjacency += adjacency.T
     smoothed = np.empty_like(views[:, :SMOOTHED_VIEWS], subok=False)
     for view in range(SMOOTHED_VIEWS):
         state = views[:, view].astype(np.float32)
         restart = _RESTART * state
-        for _ in range(_STEPS):
-            state = (1 - _RESTART) * (adjacency @ state) + restart
+        for _ in progress(range(_STEPS), "smoothing", unit="step"):
+            state = adjacency @ state
+            state += restart
         smoothed[:, view] = state
     return smoothed
 
@@ -111,4 +104,5 @@ def _normalised(edges: np.ndarray, row_degrees: np.ndarray, column_degrees: np.n
 
 def _distinct(edges: np.ndarray) -> np.ndarray:
     base = edges.max(initial=0) + 1
-    return np.stack(np.divmod(np.unique(edges[0] * base + edges[1]), base))
+    numbers = np.sort(edges[0] * base + edges[1])  # np.unique hashes, which is many times slower here
+    return np.stack(np.divmod(numbers[np.diff(numbers, prepend=-1) > 0], base))

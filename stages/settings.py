@@ -29,7 +29,7 @@ class EncoderSettings(Settings):
     name: str = Field("auto", description="Models or folders, with commas; `auto` follows the language; or `none`.")
     count: int = Field(2, ge=1, le=2, description="How many encoders `auto` joins for English.")
     max_tokens: int = Field(128, ge=8, description="The encoder reads this many word pieces of a text.")
-    precision: Literal["auto", "fp32", "bf16"] = Field("auto", description="`auto` is bf16 where the processor has it.")
+    precision: Literal["auto", "fp32", "bf16", "int8"] = Field("auto", description="`auto` is the fastest here.")
 
 
 class NeighbourSettings(Settings):

@@ -11,11 +11,13 @@ from scipy import sparse
 
 from stages.cache import cached_folder, fingerprint
 from stages.files import read_json, write_json
-from stages.progress import log
+from stages.progress import log, progress
 from stages.settings import TopicSettings
+from stages.shards import map_shards
 from stages.tokens import TokenStage
 
 _VERSION = 2
+_SHARD = 8192
 _WINDOW = 15
 _WORD_PRIOR = 0.1  # with the usual 0.01, rare words stick to their first topic and the sampler mixes slowly
 _LDA_STEPS = 30
@@ -71,7 +73,10 @@ def fit_topics(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings
         np.save(folder / "word_probabilities.npy", word_probabilities.astype(np.float32))
         np.save(folder / "shares.npy", shares.astype(np.float32))
         write_json(folder / "method.json", settings.method)
-        np.save(folder / "corpus.npy", TopicStage(folder, tokens).transform(texts))
+        shards = [list(texts[start : start + _SHARD]) for start in range(0, len(texts), _SHARD)]
+        inferring = map_shards(TopicStage(folder, tokens).transform, shards)
+        inferred = dict(progress(inferring, "topic inference", total=len(shards), unit="shard"))
+        np.save(folder / "corpus.npy", np.concatenate([inferred[number] for number in range(len(shards))]))
 
     key = fingerprint(_VERSION, tokens.folder.name, settings.model_dump(exclude={"per_text", "weighted"}))
     return TopicStage(cached_folder("topics", key, fill), tokens)

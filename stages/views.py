@@ -12,7 +12,7 @@ from sklearn.utils.extmath import randomized_svd
 from stages.cache import cached_folder, fingerprint
 from stages.embeddings import SentenceEncoder
 from stages.files import read_json, write_json
-from stages.progress import log
+from stages.progress import log, progress
 from stages.tokens import TokenStage
 
 CORPUS_FILE = "corpus.npy"
@@ -45,18 +45,20 @@ class ViewStage:
 
 
 def joint_view(views: np.ndarray) -> np.ndarray:
-    return normalize(views[:, VIEWS.index("joint")].astype(np.float32))
+    return normalize(views[:, VIEWS.index("joint")].astype(np.float32), copy=False)
 
 
 def fit_views(texts: Sequence[str], tokens: TokenStage, encoders: Sequence[SentenceEncoder]) -> ViewStage:
     def fill(folder: Path) -> None:
         write_json(folder / "readable.json", not encoders[0].cannot_read(texts))
         embeddings, tfidf = [encoder.encode_with_cache(texts) for encoder in encoders], tokens.tfidf(texts)
-        (folder / "views.safetensors").write_bytes(save(_fit(embeddings, tfidf)))
-        stage = ViewStage(folder)
-        shards = (slice(start, start + _SHARD) for start in range(0, len(texts), _SHARD))
-        views = [stage.transform([vectors[rows] for vectors in embeddings], tfidf[rows]) for rows in shards]
-        np.save(folder / CORPUS_FILE, np.concatenate(views))
+        fit = _fit(embeddings, tfidf)
+        (folder / "views.safetensors").write_bytes(save(fit))
+        stage, views = ViewStage(folder), np.empty((len(texts), len(VIEWS), fit["joint"].shape[1]), np.float16)
+        for start in progress(range(0, len(texts), _SHARD), "views", unit="shard"):
+            rows = slice(start, start + _SHARD)
+            views[rows] = stage.transform([vectors[rows] for vectors in embeddings], tfidf[rows])
+        np.save(folder / CORPUS_FILE, views)
 
     key = fingerprint(_VERSION, tokens.folder.name, [encoder.key for encoder in encoders])
     stage = ViewStage(cached_folder("views", key, fill))

@@ -27,7 +27,7 @@ from stages.views import CORPUS_FILE, fit_views, joint_view
 
 Edges = dict[tuple[str, str], sparse.spmatrix]
 
-MAX_TEXTS = 250_000
+MAX_TEXTS = 1_200_000
 
 _VERSION = 1
 
@@ -89,8 +89,8 @@ class SthinBuilder:
                 shutil.copytree(fitted, folder / "stages" / name, ignore=shutil.ignore_patterns(CORPUS_FILE))
 
     def _stage_folders(self) -> dict[str, Path]:
-        stages = {"tokens": self._tokens, "topics": self._topics, "entities": self._entities, "views": self._views}
-        return {name: stage.folder for name, stage in stages.items() if stage}
+        folders = {"tokens": self._tokens.folder, "topics": self._topics.folder, "entities": self._entities.folder}
+        return folders | ({"views": self._views.folder} if self._views else {})
 
     def _edges(self) -> Edges:
         topics, texts, entities = self._topics.of_corpus(), len(self._texts), len(self._entities.table)

@@ -41,9 +41,12 @@ class NewTexts:
 class Sthin(StoredGraph):
     def __init__(self, folder: Path, device: str = "auto") -> None:
         super().__init__(folder, open_artifact(folder, "graph"))
+        self.device = device
         self.settings = SthinSettings(**{k: v for k, v in self.manifest["settings"].items() if k != "preset"})
-        names = (encoder["name"] for encoder in self.manifest["encoders"])
-        self.encoders = [SentenceEncoder(name, self.settings.encoder, device) for name in names]
+        self.encoders = [
+            SentenceEncoder(encoder["name"], self.settings.encoder, device, like=encoder["backend"])
+            for encoder in self.manifest["encoders"]
+        ]
 
     @cached_property
     def rows(self) -> pd.DataFrame:

@@ -30,6 +30,7 @@ def graph(
     out: Annotated[Path | None, Option(metavar="DIR", help="By default artifacts/<data>.")] = None,
     model: Annotated[str | None, Option(help="The model that the graph is for, if not the data's usual one.")] = None,
     device: options.Device = options.DeviceName.auto,
+    ray: options.Ray = None,
     preset: options.Preset = None,
     encoder: options.Encoder = None,
     language: options.Language = None,
@@ -60,7 +61,8 @@ def graph(
         device=device,
     )
     _check_destination(request.out, "graph")
-    print(TASKS[entry.task].load().build_graph(request, settings))
+    with options.cluster_for(entry.task, ray):
+        print(TASKS[entry.task].load().build_graph(request, settings))
 
 
 def train(
@@ -75,6 +77,7 @@ def train(
     other: Annotated[str | None, Option(metavar="LABEL", help="A class for texts far from every class.")] = None,
     classes: Annotated[str | None, Option(metavar="FILE", help="Class descriptions as evidence, or `names`.")] = None,
     device: options.Device = options.DeviceName.auto,
+    ray: options.Ray = None,
     preset: options.Preset = None,
     encoder: options.Encoder = None,
     language: options.Language = None,
@@ -112,7 +115,8 @@ def train(
         estimate=estimate,
     )
     _check_destination(request.out, "run")
-    print(TASKS[entry.task].load().train(request, settings))
+    with options.cluster_for(entry.task, ray):
+        print(TASKS[entry.task].load().train(request, settings))
 
 
 def demo(

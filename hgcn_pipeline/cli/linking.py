@@ -28,6 +28,7 @@ def link(
     linker: options.Linker = None,
     kb: options.KnowledgeBase = None,
     language: options.Language = None,
+    ray: options.Ray = None,
     assignments: options.Assignments = None,
     text_column: options.TextColumns = None,
     id_column: options.IdColumn = None,
@@ -50,7 +51,8 @@ def link(
     reading = options.read_options(text_column, sheet, encoding, id=id_column)
     corpus = load_corpus(file) if file in DATASETS else read_corpus(Path(file), reading)
     ids = corpus["id"].tolist()
-    links = link_as_typed(ids, corpus["text"].tolist(), settings, language)
+    with options.cluster_for("texts", ray):
+        links = link_as_typed(ids, corpus["text"].tolist(), settings, language)
     if out:
         with atomic_file(out) as partial, partial.open("w", encoding="utf-8") as stream:
             stream.writelines(as_lines(ids, links))

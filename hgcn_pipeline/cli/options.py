@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+from contextlib import AbstractContextManager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from stages.cluster import on_cluster
+from stages.errors import InputError
 from stages.tables.options import ReadOptions
 
 
@@ -20,6 +23,7 @@ def _text(flag: str, metavar: str, explanation: str) -> object:
 
 
 Device = Annotated[DeviceName, Option(help="Where the networks run. auto takes a GPU if there is one.")]
+Ray = Annotated[str | None, _text("--ray", "HOST:PORT", "Share the work on short texts with this Ray cluster.")]
 
 TextColumns = Annotated[list[str] | None, _text("--text-column", "NAME", "The texts. Repeat to join columns.")]
 LabelColumn = Annotated[str | None, _text("--label-column", "NAME", "The labels. Blank is unlabelled.")]
@@ -45,3 +49,9 @@ def read_options(
 ) -> ReadOptions:
     renamed = {role: name for role, name in columns.items() if name is not None}
     return ReadOptions(tuple(text_columns or ["text"]), renamed, sheet, encoding)
+
+
+def cluster_for(task: str, address: str | None) -> AbstractContextManager[None]:
+    if address is not None and task != "texts":
+        raise InputError("--ray is for corpora of short texts. acnet and mtpn run on one machine, so leave it out.")
+    return on_cluster(address)

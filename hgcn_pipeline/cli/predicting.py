@@ -20,6 +20,7 @@ def predict(
     top_k: Annotated[int, Option(min=1, help="Write this many of the likeliest classes.")] = 1,
     min_confidence: Annotated[float | None, Option(min=0, max=1, help="Leave the label blank below this.")] = None,
     device: options.Device = options.DeviceName.auto,
+    ray: options.Ray = None,
     text_column: options.TextColumns = None,
     label_column: options.LabelColumn = None,
     id_column: options.IdColumn = None,
@@ -49,4 +50,5 @@ def predict(
         min_confidence=min_confidence,
         device=device,
     )
-    print(TASKS[manifest["task"]].load().predict(request))
+    with options.cluster_for(manifest["task"], ray):
+        print(TASKS[manifest["task"]].load().predict(request))

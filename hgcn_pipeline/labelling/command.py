@@ -30,7 +30,7 @@ def write_sheet(folder: Path, out: Path, *, count: int, sheets: Sequence[Path], 
     if not chosen:
         raise InputError(f"Every text in {folder} is labelled, empty or nearly the same as a labelled one.")
     write_table(sthin.rows.loc[chosen, ["id", "text"]].assign(label=UNLABELLED), out)
-    graph = sthin.folder
-    following = f"hgcn report RUN --audit {out}" if audit else f"hgcn train hgcn-rn --data {graph} --labels {out}"
+    data = f"{sthin.folder} --out {folder}" if run else folder
+    following = f"hgcn report RUN --audit {out}" if audit else f"hgcn train hgcn-rn --data {data} --labels {out}"
     earlier = "" if audit or not (run or sheets) else ", with a --labels for each earlier sheet too"
     return f"Wrote {len(chosen):,} {kind} texts to {out}. Fill in its `label` column, then run: {following}{earlier}"

@@ -34,6 +34,7 @@ class TrainingSettings(Settings):
     patience: int = Field(10, ge=1, description="Stop after this many epochs without a lower validation loss.")
     learning_rate: float = Field(0.03, gt=0, description="Adam's learning rate.")
     weight_decay: float = Field(5e-4, ge=0, description="λ, the L2 penalty.")
+    sample_above: int = Field(30_000, ge=0, description="With more texts, train on sampled neighbourhoods.")
     checkpoint_seconds: float = Field(60, ge=0, description="The time between checkpoints.")
 
 

@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 from stages.cache import cached_by_text, fingerprint
 from stages.corpus import cut
 from stages.entities.checksums import checksum_of
 from stages.entities.kb.sources import KbSource, find_kb, primary_language
+from stages.entities.kb.store import KnowledgeBase
 from stages.entities.linkers import local
 from stages.entities.linkers.interface import Annotation, Links, pruned
 from stages.entities.linkers.recorded import read_links, recorded_file
@@ -53,10 +57,20 @@ def other_language(source: KbSource, language: str) -> str:
 
 
 def _link_locally(source: KbSource, texts: Sequence[str]) -> Iterator[list[Annotation]]:
-    linker = local.LocalLinker(source.open())
-
-    def encoded(batch: list[str]) -> list[bytes]:
-        return [json.dumps(annotations).encode() for annotations in linker.link(batch)]
-
-    stored = cached_by_text("links", fingerprint(source.key, local.VERSION), texts, encoded, shard_size=8192)
+    key = fingerprint(source.key, local.VERSION)
+    stored = cached_by_text("links", key, texts, _LinksAsBytes(source.open().folder), shard_size=8192)
     return ([Annotation(*row) for row in json.loads(value)] for value in stored)
+
+
+@dataclass(frozen=True)
+class _LinksAsBytes:
+    """Opens its knowledge base on first use, so that it can be sent to another machine."""
+
+    folder: Path
+
+    def __call__(self, texts: list[str]) -> list[bytes]:
+        return [json.dumps(annotations).encode() for annotations in self._linker.link(texts)]
+
+    @cached_property
+    def _linker(self) -> local.LocalLinker:
+        return local.LocalLinker(KnowledgeBase(self.folder))

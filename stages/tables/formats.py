@@ -91,7 +91,9 @@ def _delimited_rows(path: Path, content: str, above: int, delimiter: str) -> Row
     csv.field_size_limit(max(len(content), csv.field_size_limit()))
     lines = islice(io.StringIO(content, newline=None), above, None)
     header = next(lines, "")
-    reader = csv.reader(chain([header], lines), delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in header)
+    reader = csv.reader(
+        chain([header], lines), delimiter=delimiter, strict=True, skipinitialspace=f"{delimiter} " in header
+    )
     line = above + 1
     try:
         for cells in reader:

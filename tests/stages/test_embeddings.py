@@ -1,12 +1,18 @@
+import pickle
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
+from sklearn.preprocessing import normalize
+from transformers import BertConfig
 
 from stages.datasets.corpora import load_corpus
 from stages.embeddings import SentenceEncoder
-from stages.neighbours import NeighbourSearch, nearest_by_index, smooth, smooth_new
+from stages.errors import InputError
 from stages.pretrained import load_model, load_tokenizer
-from stages.settings import EncoderSettings, NeighbourSettings
+from stages.settings import EncoderSettings
+from tests import tiny_bert
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS = ["A short one", "A rather longer text about the price of oil", "", "Another short one"]
@@ -22,10 +28,46 @@ def test_vectors_equal_padded_mean_pooling():
     )
 
 
-@pytest.mark.parametrize(("has_bf16", "backend"), [(True, "torch-cpu-bf16"), (False, "torch-cpu-fp32")])
-def test_bf16_only_where_the_processor_has_it(monkeypatch, has_bf16, backend):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
-    assert SentenceEncoder(NAME, EncoderSettings(), "cpu").backend == backend
+def test_integers_stay_near_floats_and_ignore_the_batch():
+    texts = load_corpus("demo")["text"][:60].tolist()
+    quantised, plain = (SentenceEncoder(NAME, EncoderSettings(precision=name)) for name in ("int8", "fp32"))
+    together = quantised.encode(texts)
+    alone = np.vstack([quantised.encode([text]) for text in texts[::7]])
+    np.testing.assert_allclose(together[::7], alone, rtol=2e-3, atol=1e-5)  # float16's last digit
+    for part in range(2):
+        both = [vectors[:, part].astype(float) for vectors in (together, plain.encode(texts))]
+        assert np.prod([normalize(vectors - vectors.mean(0)) for vectors in both], axis=0).sum(1).mean() > 0.99
+
+
+@pytest.mark.parametrize(
+    ("avx2", "bf16", "like", "backend"),
+    [
+        (True, True, None, "onnx-cpu-int8"),
+        (False, False, None, "torch-cpu-fp32"),
+        (True, True, "torch-cpu-fp32", "torch-cpu-bf16"),
+        (True, False, "torch-cpu-bf16", "torch-cpu-fp32"),
+        (False, False, "onnx-cpu-int8", "onnx-cpu-int8"),
+    ],
+)
+def test_the_back_end_follows_the_processor_and_the_stored_graph(monkeypatch, tmp_path, avx2, bf16, like, backend):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": avx2})
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: bf16)
+    encoder = SentenceEncoder(tiny_bert.save(tmp_path), EncoderSettings(), "cpu", like)
+    assert encoder.backend == pickle.loads(pickle.dumps(encoder)).backend == backend
+
+
+def test_another_architecture_takes_the_plain_path(tmp_path):
+    BertConfig.from_pretrained(tiny_bert.save(tmp_path), hidden_act="relu").save_pretrained(tmp_path)
+    assert SentenceEncoder(str(tmp_path), EncoderSettings(), "cpu").backend.startswith("torch")
+    with pytest.raises(InputError, match="Leave it at auto"):
+        SentenceEncoder(str(tmp_path), EncoderSettings(precision="int8")).encode(["ada"])
+
+
+def test_a_model_without_its_tokenizer_is_refused(tmp_path):
+    for path in Path(tiny_bert.save(tmp_path)).glob("tokenizer*"):
+        path.unlink()
+    with pytest.raises(InputError, match="tokenizer's files are missing"):
+        SentenceEncoder(str(tmp_path), EncoderSettings()).encode(["ada"])
 
 
 def test_an_english_encoder_knows_what_it_cannot_read():
@@ -37,31 +79,3 @@ def test_an_english_encoder_knows_what_it_cannot_read():
         "Die Lieferung ist leider beschädigt angekommen",
     ]:
         assert encoder.cannot_read([foreign] * 100), foreign
-
-
-def test_neighbours_and_smoothing_against_dense_matrices():
-    views = np.random.default_rng(0).normal(size=(30, 3, 8)).astype(np.float16)
-    edges = NeighbourSearch(views, NeighbourSettings(count=3)).nearest(views, are_stored=True)
-    expected = np.zeros((30, 30))
-    for view in views.astype(float).transpose(1, 0, 2)[:2]:
-        np.put_along_axis(expected, np.argsort(-view @ view.T + np.diag([np.inf] * 30))[:, :3], 1, axis=1)
-    np.testing.assert_array_equal(edges, np.nonzero(expected))
-
-    adjacency = np.maximum(expected, expected.T)
-    degrees = adjacency.sum(1)
-    a_hat, state = adjacency / np.sqrt(np.outer(degrees, degrees)), views[:, 1].astype(float)
-    for _ in range(10):
-        state = 0.9 * a_hat @ state + 0.1 * views[:, 1]
-    smoothed = smooth(views, np.stack(np.nonzero(np.triu(adjacency))))
-    np.testing.assert_allclose(smoothed[:, 1], state, atol=2e-3)
-    again = smooth_new(views, np.stack(np.nonzero(adjacency)), smoothed, degrees)
-    np.testing.assert_allclose(again[:, 1], 0.9 * a_hat @ state + 0.1 * views[:, 1], atol=2e-3)
-
-
-def test_the_index_finds_nearly_all_of_the_exact_neighbours():
-    random = np.random.default_rng(0)
-    views = (random.normal(size=(40, 3, 16)).repeat(50, axis=0) + random.normal(0, 0.5, (2000, 3, 16))).astype(np.float16)
-    exact = NeighbourSearch(views, NeighbourSettings(count=5)).nearest(views, are_stored=True)
-    found = nearest_by_index(views, 5)
-    assert (found[0] != found[1]).all() and np.bincount(found[0]).max() <= 10
-    assert np.isin(exact[0] * 2000 + exact[1], found[0] * 2000 + found[1]).mean() > 0.98

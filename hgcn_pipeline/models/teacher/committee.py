@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -16,9 +17,12 @@ from stages.progress import progress
 from stages.views import VIEWS
 
 _FOLDS = 5
+_FITTED_DOCS = 30_000
 _SHARPNESS = 2.5
 # What the graph and self-training each add to a member's log-weight. With few labels the likelihoods are mostly noise.
 _HEAD_START = 1.5
+# Self-training that overturns the answers of this many labels a class has found clusters that are not the classes.
+_LABELS_TO_OBJECT, _LEAST_AGREEMENT = 5, 0.55
 _UNCALIBRATED_SPREAD = 1.5
 _SHARE_STEPS = 2
 _SHARE_POWER = 0.5
@@ -31,9 +35,22 @@ class Verdict:
     trust: dict[str, float]  # each member's weight
 
 
+@dataclass(frozen=True, eq=False)
+class _View:
+    """One view of one feature file, centred on the docs that the teacher is fitted on."""
+
+    file: str
+    number: int
+    centre: np.ndarray
+
+    def vectors(self, features: Features, rows: slice = slice(None)) -> np.ndarray:
+        return normalize(features[self.file][rows, self.number].astype(np.float32) - self.centre, copy=False)
+
+
 @dataclass(frozen=True)
 class _Member:
     name: str
+    view: _View
     space: Space
     fit: Callable[[np.ndarray, np.ndarray], Linear]
     head_start: float
@@ -41,30 +58,54 @@ class _Member:
 
 def teach(data: TrainingData) -> Verdict:
     """Class probabilities for every doc, from the training labels alone."""
-    rows = np.flatnonzero(data.labels.numpy() != HIDDEN)
-    labels, features = data.labels.numpy()[rows], data.features
-    folds = stratified_folds(labels, [text_key(data.texts[row]) for row in rows], _FOLDS)
+    features, rows, labels, folds = _evidence(data)
+    judge = _Judge(labels[folds != HIDDEN], len(data.classes))
+    members, heads, answers, held_out = list(_members(features)), [], [], []
+    for member in progress(members, "teacher", unit="classifier"):
+        head, unseen = member.fit(rows, labels), _cross_validated(member, rows, labels, folds)
+        scores = head(member.space.vectors)
+        factor = judge.calibration(unseen) or _UNCALIBRATED_SPREAD / max(scores.std(1).mean(), 1e-6)
+        heads.append(Linear(factor * head.weights, factor * head.bias))
+        answers.append(scores.argmax(1))
+        held_out.append(log_softmax(factor * unseen, axis=1))
+    merit = np.array([member.head_start + judge.evidence(z) for member, z in zip(members, held_out, strict=True)])
+    refitted = [number for number, member in enumerate(members) if member.fit == member.space.self_trained]
+    kept = np.mean([_agreement(answers[number - 1], answers[number]) for number in refitted])
+    if kept < _LEAST_AGREEMENT and len(labels) >= _LABELS_TO_OBJECT * len(data.classes):
+        merit[refitted] = -np.inf
+    trust = softmax(merit)
+    factor = judge.calibration(np.tensordot(trust, held_out, 1)) or 1.0
+    probabilities = softmax(factor * _weighed_scores(data, members, heads, trust), axis=1)
+    names = (member.name for member in members)
+    return Verdict(_with_class_shares(probabilities).astype(np.float32), dict(zip(names, trust.tolist(), strict=True)))
+
+
+def _evidence(data: TrainingData) -> tuple[Features, np.ndarray, np.ndarray, np.ndarray]:
+    """The features to fit on, which of their rows are labelled, those rows' labels, and their folds."""
+    labelled = np.flatnonzero(data.labels.numpy() != HIDDEN)
+    labels = data.labels.numpy()[labelled]
+    folds = stratified_folds(labels, [text_key(data.texts[row]) for row in labelled.tolist()], _FOLDS)
+    docs = np.union1d(labelled, np.random.default_rng(0).permutation(len(data.texts))[:_FITTED_DOCS])
+    features, rows = {name: data.features[name][docs] for name in ("doc", "doc_smoothed")}, docs.searchsorted(labelled)
     if data.descriptions is not None:
         described, classes = data.descriptions
         copies = np.repeat(np.arange(len(classes)), _DESCRIPTION_COPIES)
         features = {name: np.concatenate([features[name], vectors[copies]]) for name, vectors in described.items()}
-        rows = np.concatenate([rows, len(data.texts) + np.arange(len(copies))])
+        rows = np.concatenate([rows, len(docs) + np.arange(len(copies))])
         labels = np.concatenate([labels, classes.numpy()[copies]])
         folds = np.concatenate([folds, np.full(len(copies), HIDDEN)])
+    return features, rows, labels, folds
 
-    judge = _Judge(labels[folds != HIDDEN], len(data.classes))
-    members, scores, held_out = list(_members(features)), [], []
-    for member in progress(members, "teacher", unit="classifier"):
-        everywhere = member.fit(rows, labels)(member.space.vectors[: len(data.texts)]).astype(np.float32)
-        unseen = _cross_validated(member, rows, labels, folds)
-        factor = judge.calibration(unseen) or _UNCALIBRATED_SPREAD / max(everywhere.std(1).mean(), 1e-6)
-        scores.append(log_softmax(np.float32(factor) * everywhere, axis=1))
-        held_out.append(log_softmax(factor * unseen, axis=1))
-    trust = softmax([member.head_start + judge.evidence(z) for member, z in zip(members, held_out, strict=True)])
-    factor = judge.calibration(np.tensordot(trust, held_out, 1)) or 1.0
-    probabilities = softmax(factor * sum(weight * z for weight, z in zip(trust, scores, strict=True)), axis=1)
-    names = (member.name for member in members)
-    return Verdict(_with_class_shares(probabilities).astype(np.float32), dict(zip(names, trust.tolist(), strict=True)))
+
+def _weighed_scores(data: TrainingData, members: list[_Member], heads: list[Linear], trust: np.ndarray) -> np.ndarray:
+    scores = np.zeros((len(data.texts), len(data.classes)), np.float32)
+    for view, group in groupby(zip(members, heads, trust, strict=True), key=lambda voter: voter[0].view):
+        votes = [(weight * head.weights, weight * head.bias) for _, head, weight in group]
+        joined = Linear(*(np.sum(part, axis=0, dtype=np.float32) for part in zip(*votes, strict=True)))
+        for start in range(0, len(scores), _FITTED_DOCS):
+            rows = slice(start, start + _FITTED_DOCS)
+            scores[rows] += joined(view.vectors(data.features, rows))
+    return scores
 
 
 def stratified_folds(labels: np.ndarray, keys: list[str], count: int) -> np.ndarray:
@@ -78,19 +119,22 @@ def stratified_folds(labels: np.ndarray, keys: list[str], count: int) -> np.ndar
     return np.where([key in always_seen for key in keys], HIDDEN, folds)
 
 
-def centred(vectors: np.ndarray) -> np.ndarray:
-    vectors = vectors.astype(np.float32)
-    return normalize(vectors - vectors.mean(0))
-
-
 def _members(features: Features) -> Iterator[_Member]:
-    for kind, name, bonus in (("plain", "doc", 0), ("smoothed", "doc_smoothed", _HEAD_START)):
-        for view in range(features[name].shape[1]):
-            space, title = Space(centred(features[name][:, view])), f"{kind} {VIEWS[view]}"
-            yield _Member(f"{title}, discriminant", space, space.discriminant, bonus)
-            yield _Member(f"{title}, self-trained", space, space.self_trained, bonus + _HEAD_START)
+    """Each self-trained member comes right after the discriminant that it starts from."""
+    for kind, file, bonus in (("plain", "doc", 0), ("smoothed", "doc_smoothed", _HEAD_START)):
+        for number in range(features[file].shape[1]):
+            view = _View(file, number, features[file][:, number].mean(0, dtype=np.float32))
+            space, title = Space(view.vectors(features)), f"{kind} {VIEWS[number]}"
+            yield _Member(f"{title}, discriminant", view, space, space.discriminant, bonus)
+            yield _Member(f"{title}, self-trained", view, space, space.self_trained, bonus + _HEAD_START)
             if title in ("plain meaning", "plain joint", "smoothed joint"):
-                yield _Member(f"{title}, logistic", space, space.logistic, bonus)
+                yield _Member(f"{title}, logistic", view, space, space.logistic, bonus)
+
+
+def _agreement(first: np.ndarray, second: np.ndarray) -> float:
+    """Cohen's kappa, which is 1 where both give one and the same answer throughout."""
+    by_chance = np.bincount(first, minlength=second.max() + 1)[second].mean() / len(first)
+    return float(1 - (first != second).mean() / max(1 - by_chance, 1e-9))
 
 
 def _cross_validated(member: _Member, rows: np.ndarray, labels: np.ndarray, folds: np.ndarray) -> np.ndarray:

@@ -23,9 +23,10 @@ from hgcn_pipeline.training.checkpoint import PhaseRecord, snapshot
 from stages.corpus import clean
 from stages.errors import InputError
 from stages.progress import progress
+from stages.shards import map_shards
 from stages.tables.writing import write_table
 
-_TEXTS_PER_BATCH = 4096
+_TEXTS_PER_SHARD = 4096
 
 
 @dataclass(kw_only=True)
@@ -46,16 +47,25 @@ class TextRun:
     def given(self) -> np.ndarray:
         return self.labels["given"].to_numpy(object)
 
+    def __reduce__(self) -> tuple[Any, tuple]:
+        """A stored run goes to another machine as its path."""
+        return TextRun.load, (self.sthin.folder.parent.resolve(), self.sthin.device)
+
     def predict_proba(self, texts: Sequence[str]) -> np.ndarray:
         probabilities = np.empty((len(texts), len(self.classes)), np.float32)
         # Texts of like length share the encoder's batches.
         by_length = np.argsort([len(clean(text)) for text in texts], kind="stable")
+        shards = [
+            by_length[start : start + _TEXTS_PER_SHARD].tolist() for start in range(0, len(texts), _TEXTS_PER_SHARD)
+        ]
         with progress(None, "predicting", total=len(texts), unit="text") as bar:
-            for start in range(0, len(texts), _TEXTS_PER_BATCH):
-                rows = by_length[start : start + _TEXTS_PER_BATCH]
-                probabilities[rows] = self.answer(self.sthin.attach([texts[row] for row in rows]))
-                bar.update(len(rows))
+            for number, answers in map_shards(self._answer_texts, [[texts[row] for row in rows] for rows in shards]):
+                probabilities[shards[number]] = answers
+                bar.update(len(answers))
         return probabilities
+
+    def _answer_texts(self, texts: list[str]) -> np.ndarray:
+        return self.answer(self.sthin.attach(texts))
 
     @torch.no_grad()
     def answer(self, new: NewTexts) -> np.ndarray:

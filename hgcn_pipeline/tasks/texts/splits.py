@@ -45,7 +45,9 @@ def split_labels(rows: pd.DataFrame, shots: int | None, seed: int, always: np.nd
 def validation_rows(texts: Sequence[str], given: np.ndarray, share: float, seed: int) -> np.ndarray:
     """Whether each row validates: `share` of each class's different texts, rounded down."""
     labelled = np.flatnonzero(given != UNLABELLED)
-    table = pd.DataFrame({"key": [text_key(texts[row]) for row in labelled], "label": given[labelled]}, index=labelled)
+    table = pd.DataFrame(
+        {"key": [text_key(texts[row]) for row in labelled.tolist()], "label": given[labelled]}, index=labelled
+    )
     shuffled = table.drop_duplicates("key").sample(frac=1, random_state=np.random.default_rng(seed))
     by_class = shuffled.groupby("label")
     chosen = shuffled["key"][by_class.cumcount() < (share * by_class["key"].transform("size")).astype(int)]

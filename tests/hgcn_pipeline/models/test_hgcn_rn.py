@@ -1,3 +1,4 @@
+import dgl
 import numpy as np
 import pytest
 import torch
@@ -11,6 +12,7 @@ from graph_builders.topology import read_from, reading_block, undirected_graph
 from hgcn_pipeline.models.hgcn_rn import HgcnRn
 from hgcn_pipeline.models.layers.convolution import HeterogeneousConvolution
 from hgcn_pipeline.models.layers.neighbour_removal import remove_neighbours
+from hgcn_pipeline.models.layers.sampling import block_into
 from hgcn_pipeline.models.training_data import TrainingData
 from hgcn_pipeline.settings.resolve import resolve
 from hgcn_pipeline.settings.texts import ModelSettings, TextSettings
@@ -110,7 +112,7 @@ def test_removal_drops_both_directions_and_counts_degrees_again():
 
 def model_on(graph, **changes):
     features = {
-        name: np.random.default_rng(0).normal(size=(COUNTS[name], width)).astype(np.float32)
+        name: sparse.csr_matrix(np.random.default_rng(0).normal(size=(COUNTS[name], width)), dtype=np.float32)
         for name, width in WIDTHS.items()
     }
     settings = resolve(TextSettings, "paper", {"model": {"hidden": 4, **changes}})
@@ -153,6 +155,25 @@ def test_edges_are_removed_only_in_training():
     model, _ = model_on(graph, dropout=0, removal_rate=0.5)
     assert torch.equal(model(graph), model(graph))
     assert not torch.allclose(model(graph), model.train()(graph))
+
+
+def test_a_sampled_block_keeps_each_nodes_total_weight_on_average():
+    graph, docs = random_graph(4, {"doc": 300, "topic": 20, "entity": 50})[0], {"doc": torch.arange(300)}
+    whole, sampled = block_into(graph, docs), block_into(graph, docs, 5)
+    for name in ("doc-doc", "topic-doc", "entity-doc"):
+        assert sampled.in_degrees(etype=name).max() == 5 < whole.in_degrees(etype=name).max()
+        totals = [block.edges[name].data["weight"].sum().item() for block in (whole, sampled)]
+        assert totals[1] == pytest.approx(totals[0], rel=0.05)
+
+
+def test_a_seed_draws_the_same_neighbours_on_any_number_of_threads():
+    graph, drawn = random_graph(4, {"doc": 300, "topic": 20, "entity": 50})[0], []
+    before = dgl.utils.get_num_threads()
+    for threads in (1, 4, before):
+        dgl.utils.set_num_threads(threads)
+        dgl.seed(0)
+        drawn.append(block_into(graph, {"doc": torch.arange(300)}, 5).edges["doc-doc"].data["pair"])
+    assert torch.equal(drawn[0], drawn[1])
 
 
 def test_an_unread_type_has_no_edges():

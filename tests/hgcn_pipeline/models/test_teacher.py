@@ -56,6 +56,14 @@ def test_the_labels_decide_whether_the_graph_is_trusted():
     assert (misled.probabilities.argmax(1) == classes).mean() > 0.85
 
 
+def test_self_training_is_dropped_where_it_finds_clusters_that_are_not_the_classes():
+    classes, subjects = np.arange(2000) % 2, 2 + np.random.default_rng(0).integers(4, size=2000)
+    for noise_of_subjects, is_dropped in [(0, False), (1, True)]:
+        views = 0.3 * clusters(classes, 0.7) + noise_of_subjects * clusters(subjects, 0)
+        trust = taught(views, views, first_of_each(classes, 10)).trust
+        assert (sum(weight for name, weight in trust.items() if "self-trained" in name) == 0) == is_dropped
+
+
 def test_unequal_classes_stay_unequal():
     classes = np.repeat([0, 1, 2], [1000, 100, 20])
     verdict = taught(clusters(classes, 0.3), clusters(classes, 0.2, seed=1), first_of_each(classes, 10))

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -64,3 +65,12 @@ def test_a_sheet_corrects_a_label_and_rebuilds_nothing(train, demo, table):
     outcome = train(rows, "--labels", "sheet.csv")
     assert "computing" not in outcome.err and "replace the corpus's label of the ids 0" in outcome.err
     assert table("run/predictions.csv")["given"][0] == "food"
+
+
+def test_the_command_that_a_run_suggests_trains_it_again(hgcn, run, table):
+    shutil.copytree(run, "mine")
+    following = hgcn("suggest", "mine", "-n", "3", "--out", "more.csv").out.partition("run: hgcn ")[2].partition(",")[0]
+    table("more.csv").assign(label="sport").to_csv("more.csv", index=False)
+    outcome = hgcn(*following.split())
+    assert outcome.code == 0, outcome.err
+    assert (table("mine/predictions.csv")["given"] != "").sum() == 27

@@ -34,6 +34,19 @@ def test_real_snippets_reach_an_accuracy_floor(mirror, train):
     assert metrics()["accuracy"] > 0.75
 
 
+def test_a_large_corpus_takes_the_sampled_path_and_repeats_itself(hgcn, train, demo, table, monkeypatch):
+    monkeypatch.setattr("stages.neighbours._MOST_FOR_EXACT_SEARCH", 100)
+    monkeypatch.setattr("hgcn_pipeline.models.teacher.committee._FITTED_DOCS", 100)
+    monkeypatch.setattr("hgcn_pipeline.models.hgcn_rn._DOCS_PER_SHARD", 100)
+    answers = []
+    for _ in range(2):
+        assert train(demo[1:], "--shots", "5", "--set", "training.sample_above=100").code == 0
+        answers.append(table("run/predictions.csv"))
+    assert answers[0].equals(answers[1]) and metrics()["accuracy"] > 0.9
+    assert hgcn("predict", "run", "rows.csv", "--out", "new.csv").code == 0
+    assert (table("new.csv")["label"] == answers[0]["label"]).mean() > 0.95
+
+
 def test_predictions_keep_the_users_rows_and_columns(run, table, corpus_file):
     answers, rows = table(run / "predictions.csv"), table(corpus_file)
     assert list(answers) == ["id", "text", "label", "confidence", "given", "week"]
