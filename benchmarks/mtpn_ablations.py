@@ -31,7 +31,8 @@ VARIANTS = {
     "no language modelling": {"language_model.steps": 0},
     "no language modelling, no sentence vector": {"language_model.steps": 0, "reader.sentence_vector": "none"},
 }
-REPEATED = ("MTPN", "MTPN-Basic", "plain prototypes")
+WHOLE_MODELS = ("MTPN", "MTPN-Basic", "plain prototypes")
+REPEATED = (*WHOLE_MODELS, "no language modelling")
 
 
 def even_targets():
@@ -79,4 +80,4 @@ if __name__ == "__main__":
             )
     groups = results.table().groupby("variant", sort=False)[COLUMNS]
     print(groups.mean().round(1).to_string(), groups.std().dropna().round(1).to_string(), sep="\n\nSpread:\n")
-    plot_shots(groups.mean().loc[[*REPEATED, "Transformer", "BiGRU", "no projection"]], "mtpn_shots")
+    plot_shots(groups.mean().loc[[*WHOLE_MODELS, "Transformer", "BiGRU", "no projection"]], "mtpn_shots")
