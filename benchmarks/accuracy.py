@@ -6,6 +6,7 @@ CORPORA = ["snippets", "agnews", "mr", "stackoverflow", "banking77", "trec"]
 SETUPS = {
     "default": ("default", {}),
     "paper": ("paper", {}),
+    "bf16": ("default", {"encoder.precision": "bf16"}),
     "sampled": ("default", {"training.sample_above": 0}),
     "quick": ("quick", {}),
     "MiniLM": ("default", {"encoder.name": "sentence-transformers/all-MiniLM-L6-v2"}),
@@ -14,7 +15,7 @@ SETUPS = {
 }
 TRIALS = [
     ("snippets", "paper", range(10)),
-    *((data, "default", range(10)) for data in CORPORA),
+    *((data, setup, range(10)) for setup in ("default", "bf16") for data in CORPORA),
     *((data, "sampled", FEW_SEEDS) for data in CORPORA),
     ("mr", "MiniLM", range(10)),
     ("snippets", "quick", FEW_SEEDS),

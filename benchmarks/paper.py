@@ -39,9 +39,9 @@ if __name__ == "__main__":
     results = Results("paper")
     table = [
         results.add(measure, data=data, model=model, seed=seed, changes={})
+        for seed in FEW_SEEDS
         for data in ["agnews", "snippets", "mr"]
         for model in MODELS
-        for seed in FEW_SEEDS
     ]
     figure = Figure((12, 6.5), layout="constrained")
     for number, setting in enumerate(SWEEPS, 1):

@@ -45,7 +45,7 @@ def test_two_nodes_give_one_machines_results_though_a_worker_dies(hgcn, isolated
     )
     assert done.returncode == 0, done.stderr.decode()
     here, there = (open_artifact(Path(run, "graph"))["files"] for run in ("here", "there"))
-    for name in ["graph.bin", "features/doc.npy", "stages/topics/corpus.npy", "stages/entities/mentions.npy"]:
+    for name in ["graph.bin", "features/doc.npy", "features/topic.npy", "stages/entities/mentions.npy"]:
         assert here[name] == there[name], name
     assert len(np.load("there/graph/stages/entities/mentions.npy"))
     assert table("there.csv")["label"].equals(table("here.csv")["label"])

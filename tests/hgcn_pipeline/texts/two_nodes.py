@@ -12,13 +12,14 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-ADDRESS = "127.0.0.1:6379"
+HOST = "127.0.0.2"  # for 127.0.0.1, a joining node would look for a route to the outside
+ADDRESS = f"{HOST}:6379"
+RAY = Path(sys.executable).with_name("ray")
 
 
-def start_node(*options):
-    ray = Path(sys.executable).with_name("ray")
-    common = ["--node-ip-address=127.0.0.1", "--num-cpus=1", "--object-store-memory=200000000", "--disable-usage-stats"]
-    subprocess.run([ray, "start", *common, *options], check=True, stdout=subprocess.DEVNULL)
+def start_node(*options, **variables):
+    common = [f"--node-ip-address={HOST}", "--num-cpus=1", "--object-store-memory=200000000", "--disable-usage-stats"]
+    subprocess.run([RAY, "start", *common, *options], env=os.environ | variables, check=True, stdout=subprocess.DEVNULL)
 
 
 def kill_a_busy_worker():
@@ -33,8 +34,9 @@ def kill_a_busy_worker():
 if __name__ == "__main__":
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "Run this through test_cluster.py."
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    subprocess.run([RAY, "get-auth-token", "--generate"], check=True, stdout=subprocess.DEVNULL)
     start_node("--head", "--port=6379", "--include-dashboard=false", f"--temp-dir={os.environ['HOME']}/ray")
-    start_node(f"--address={ADDRESS}")
+    start_node(f"--address={ADDRESS}", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="1")  # with 0, no second node may join
     hgcn = [sys.executable, "-m", "hgcn_pipeline"]
     subprocess.run([*hgcn, "train", *sys.argv[1:], "--out", "there", "--ray", ADDRESS], check=True)
     predicting = subprocess.Popen([*hgcn, "predict", "there", "new.csv", "--out", "there.csv", "--ray", ADDRESS])
