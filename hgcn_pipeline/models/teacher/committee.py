@@ -24,6 +24,7 @@ _HEAD_START = 1.5
 # Self-training that overturns the answers of this many labels a class has found clusters that are not the classes.
 _LABELS_TO_OBJECT, _LEAST_AGREEMENT = 5, 0.55
 _UNCALIBRATED_SPREAD = 1.5
+_LEAST_SPREAD = 0.2  # from flatter answers the network learns nothing, not even which class is ahead
 _SHARE_STEPS = 2
 _SHARE_POWER = 0.5
 _DESCRIPTION_COPIES = 2
@@ -64,7 +65,7 @@ def teach(data: TrainingData) -> Verdict:
     for member in progress(members, "teacher", unit="classifier"):
         head, unseen = member.fit(rows, labels), _cross_validated(member, rows, labels, folds)
         scores = head(member.space.vectors)
-        factor = judge.calibration(unseen) or _UNCALIBRATED_SPREAD / max(scores.std(1).mean(), 1e-6)
+        factor = judge.calibration(unseen) or _UNCALIBRATED_SPREAD / _spread(scores)
         heads.append(Linear(factor * head.weights, factor * head.bias))
         answers.append(scores.argmax(1))
         held_out.append(log_softmax(factor * unseen, axis=1))
@@ -75,7 +76,8 @@ def teach(data: TrainingData) -> Verdict:
         merit[refitted] = -np.inf
     trust = softmax(merit)
     factor = judge.calibration(np.tensordot(trust, held_out, 1)) or 1.0
-    probabilities = softmax(factor * _weighed_scores(data, members, heads, trust), axis=1)
+    scores = _weighed_scores(data, members, heads, trust)
+    probabilities = softmax(max(factor, _LEAST_SPREAD / _spread(scores)) * scores, axis=1)
     names = (member.name for member in members)
     return Verdict(_with_class_shares(probabilities).astype(np.float32), dict(zip(names, trust.tolist(), strict=True)))
 
@@ -101,7 +103,7 @@ def _weighed_scores(data: TrainingData, members: list[_Member], heads: list[Line
     scores = np.zeros((len(data.texts), len(data.classes)), np.float32)
     for view, group in groupby(zip(members, heads, trust, strict=True), key=lambda voter: voter[0].view):
         votes = [(weight * head.weights, weight * head.bias) for _, head, weight in group]
-        joined = Linear(*(np.sum(part, axis=0, dtype=np.float32) for part in zip(*votes, strict=True)))
+        joined = Linear(*(sum(part).astype(np.float32) for part in zip(*votes, strict=True)))
         for start in range(0, len(scores), _FITTED_DOCS):
             rows = slice(start, start + _FITTED_DOCS)
             scores[rows] += joined(view.vectors(data.features, rows))
@@ -129,6 +131,10 @@ def _members(features: Features) -> Iterator[_Member]:
             yield _Member(f"{title}, self-trained", view, space, space.self_trained, bonus + _HEAD_START)
             if title in ("plain meaning", "plain joint", "smoothed joint"):
                 yield _Member(f"{title}, logistic", view, space, space.logistic, bonus)
+
+
+def _spread(scores: np.ndarray) -> float:
+    return max(float(scores.std(1).mean()), 1e-9)
 
 
 def _agreement(first: np.ndarray, second: np.ndarray) -> float:

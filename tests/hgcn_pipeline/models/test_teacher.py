@@ -64,6 +64,13 @@ def test_self_training_is_dropped_where_it_finds_clusters_that_are_not_the_class
         assert (sum(weight for name, weight in trust.items() if "self-trained" in name) == 0) == is_dropped
 
 
+def test_labels_that_contradict_each_other_still_give_answers_to_learn_from():
+    views = clusters(np.zeros(400, int), 1)
+    labels = np.r_[np.repeat([0, 1], 10), np.full(380, -1)]
+    views[10:20] = np.roll(views[:10], 1, axis=0) + clusters(np.zeros(10, int), 0.3, seed=1) - np.eye(16)[0]
+    assert 0.55 < taught(views, views, labels).probabilities.max(1).mean() < 0.65
+
+
 def test_unequal_classes_stay_unequal():
     classes = np.repeat([0, 1, 2], [1000, 100, 20])
     verdict = taught(clusters(classes, 0.3), clusters(classes, 0.2, seed=1), first_of_each(classes, 10))
