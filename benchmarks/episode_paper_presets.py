@@ -21,7 +21,7 @@ SMALL_MTPN = {
     "encoder.max_tokens": 48,
     "language_model.steps": STEPS,
     "language_model.batch": 4,
-    "episodes.steps": STEPS,
+    "episodes.steps": 4 * STEPS,
     "episodes.shots": 2,
     "episodes.queries": 2,
 }

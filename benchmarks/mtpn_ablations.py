@@ -60,14 +60,14 @@ def scored(model):
 
 
 def plot_shots(table, name):
-    figure = Figure((6, 3.4), layout="constrained")
+    figure = Figure((7.5, 3.4), layout="constrained")
     axes = figure.subplots()
     for variant, row in table.iterrows():
         axes.plot(SHOTS, [row[f"{count}-shot"] for count in SHOTS], marker="o", label=variant)
     axes.set(xscale="log", xlabel="shots", ylabel="accuracy, %")
     axes.set_xticks(SHOTS, map(str, SHOTS))
     axes.minorticks_off()
-    axes.legend()
+    figure.legend(loc="outside right upper")
     save_plot(figure, name)
 
 
