@@ -68,7 +68,8 @@ def test_a_loss_that_is_off_trains_nothing(train, off, idle, busy):
 def test_the_paper_presets_loss_falls(train, model):
     stronger = {
         "acnet": {"base.learning_rate": 2e-3},
-        "mtpn": {"episodes.learning_rate": 3e-3, "prototypes.steps": 0, "encoder.dropout": False},
+        # On a random encoder, its loss stays level for up to 30 steps.
+        "mtpn": {"episodes.steps": 80, "episodes.learning_rate": 3e-3, "prototypes.steps": 0, "encoder.dropout": False},
     }
     run = train(model, {"episodes.steps": 30} | stronger[model], preset="paper")
     [losses] = [phase["training_losses"] for phase in metrics(run)["runs"][0]["phases"] if phase["name"] == "episodes"]
