@@ -14,9 +14,9 @@ def block_into(graph: dgl.DGLGraph, nodes: Nodes, fanout: int | None = None) -> 
 
     Sampled edges also carry the weight of those left out, so that a sum over neighbours keeps its expected value.
     """
-    if fanout is None:
-        return dgl.to_block(dgl.in_subgraph(graph, nodes), nodes)
     with _on_one_thread():
+        if fanout is None:
+            return dgl.to_block(dgl.in_subgraph(graph, nodes), nodes)
         block = dgl.to_block(dgl.sampling.sample_neighbors(graph, nodes, fanout, copy_ndata=True), nodes)
     for relation in block.canonical_etypes:
         if block.num_edges(relation):
@@ -28,7 +28,7 @@ def block_into(graph: dgl.DGLGraph, nodes: Nodes, fanout: int | None = None) -> 
 
 @contextmanager
 def _on_one_thread() -> Iterator[None]:
-    """DGL's threads each have a generator and race for the nodes, so only one thread repeats its draw."""
+    """DGL's threads race to draw the nodes and to number them, so only one thread gives the same block twice."""
     threads, torch_threads = dgl.utils.get_num_threads(), torch.get_num_threads()
     dgl.utils.set_num_threads(1)
     try:

@@ -103,7 +103,7 @@ def _weighed_scores(data: TrainingData, members: list[_Member], heads: list[Line
     scores = np.zeros((len(data.texts), len(data.classes)), np.float32)
     for view, group in groupby(zip(members, heads, trust, strict=True), key=lambda voter: voter[0].view):
         votes = [(weight * head.weights, weight * head.bias) for _, head, weight in group]
-        joined = Linear(*(sum(part).astype(np.float32) for part in zip(*votes, strict=True)))
+        joined = Linear(*(np.sum(part, axis=0).astype(np.float32) for part in zip(*votes, strict=True)))
         for start in range(0, len(scores), _FITTED_DOCS):
             rows = slice(start, start + _FITTED_DOCS)
             scores[rows] += joined(view.vectors(data.features, rows))

@@ -166,14 +166,16 @@ def test_a_sampled_block_keeps_each_nodes_total_weight_on_average():
         assert totals[1] == pytest.approx(totals[0], rel=0.05)
 
 
-def test_a_seed_draws_the_same_neighbours_on_any_number_of_threads():
-    graph, drawn = random_graph(4, {"doc": 300, "topic": 20, "entity": 50})[0], []
-    before = dgl.utils.get_num_threads()
-    for threads in (1, 4, before):
+@pytest.mark.parametrize("fanout", [None, 5])
+def test_a_seed_gives_the_same_block_on_any_number_of_threads(fanout):
+    graph, blocks = random_graph(4, {"doc": 300, "topic": 20, "entity": 50})[0], set()
+    for threads in (1, 4, 4, 4, dgl.utils.get_num_threads()):
         dgl.utils.set_num_threads(threads)
         dgl.seed(0)
-        drawn.append(block_into(graph, {"doc": torch.arange(300)}, 5).edges["doc-doc"].data["pair"])
-    assert torch.equal(drawn[0], drawn[1])
+        block = block_into(graph, {"doc": torch.arange(100)}, fanout)
+        numbers = torch.cat([block.srcnodes["doc"].data[dgl.NID], block.edges["doc-doc"].data["pair"]])
+        blocks.add(tuple(numbers.tolist()))
+    assert len(blocks) == 1
 
 
 def test_an_unread_type_has_no_edges():
