@@ -20,7 +20,7 @@ class TopicSettings(Settings):
     count: int = Field(15, ge=1, le=1000, description="K, the number of topics.")
     per_text: int = Field(2, ge=0, description="P: a text is joined to this many of its likeliest topics.")
     weighted: bool = Field(True, description="An edge to a topic weighs P(topic | text) instead of 1.")
-    sweeps: int = Field(40, ge=1, description="Gibbs sweeps over the biterms.")
+    sweeps: int = Field(40, ge=1, description="Gibbs sweeps over the biterms, or for LDA the words.")
     seed: int = Field(0, ge=0, description="Seeds the sample of biterms and the sampler.")
     max_biterms: int = Field(400_000, ge=1, description="BTM is fitted on a sample of at most this many biterms.")
 

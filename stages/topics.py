@@ -16,10 +16,11 @@ from stages.settings import TopicSettings
 from stages.shards import map_shards
 from stages.tokens import TokenStage
 
-_VERSION = 2
+_VERSION = 3
 _SHARD = 8192
 _WINDOW = 15
 _WORD_PRIOR = 0.1  # with the usual 0.01, rare words stick to their first topic and the sampler mixes slowly
+_LDA_TOPIC_PRIOR = 0.1
 _LDA_STEPS = 30
 
 
@@ -62,7 +63,7 @@ class TopicStage:
         mixture = self.shares
         for _ in range(_LDA_STEPS):
             joint = mixture * likelihoods
-            mixture = (joint / joint.sum(1, keepdims=True)).sum(0) + 1 / len(mixture)
+            mixture = (joint / joint.sum(1, keepdims=True)).sum(0) + _LDA_TOPIC_PRIOR
         return mixture / mixture.sum()
 
 
@@ -122,11 +123,18 @@ def _fit_btm(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) 
 
 
 def _fit_lda(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) -> tuple[np.ndarray, ...]:
-    from sklearn.decomposition import LatentDirichletAllocation
+    """By Gibbs sampling. On short texts a variational fit finds far worse topics, which would slight the baseline."""
+    import tomotopy
 
     if not tokens.words:
         return _flat_topics(tokens, settings)
-    counts = LatentDirichletAllocation(settings.count, random_state=settings.seed).fit(tokens.counts(texts)).components_
+    model = tomotopy.LDAModel(k=settings.count, alpha=_LDA_TOPIC_PRIOR, eta=_WORD_PRIOR, seed=settings.seed)
+    model.optim_interval = 0
+    for ids in tokens.word_ids(texts):
+        model.add_doc(list(map(str, ids)))
+    model.train(settings.sweeps, workers=1)
+    counts = np.full((settings.count, len(tokens.words)), _WORD_PRIOR)
+    counts[:, list(map(int, model.used_vocabs))] = [model.get_topic_word_dist(k, False) for k in range(settings.count)]
     return counts / counts.sum(1, keepdims=True), counts.sum(1) / counts.sum()
 
 

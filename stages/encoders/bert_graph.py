@@ -15,6 +15,7 @@ from onnx import helper
 _CONTRIB = "com.microsoft"
 _LARGEST = 127
 _LARGEST_WEIGHT = 63  # without VNNI, a processor adds pairs of products in 16 bits, and larger ones would overflow
+_GELU_DIP = 0.17  # GELU never falls further below 0, which saves a pass over the widest state
 
 
 def is_supported(config: Any) -> bool:
@@ -66,12 +67,13 @@ class _Graph:
         output = layer.attention.output
         state = self._normalised(output.LayerNorm, state, self._linear(output.dense, self._quantised(mixed)))
         inner = self.add("Gelu", self._linear(layer.intermediate.dense, self._quantised(state)), domain=_CONTRIB)
-        return self._normalised(layer.output.LayerNorm, state, self._linear(layer.output.dense, self._quantised(inner)))
+        outer = self._linear(layer.output.dense, self._quantised(inner, after_gelu=True))
+        return self._normalised(layer.output.LayerNorm, state, outer)
 
-    def _quantised(self, state: str) -> tuple[str, str]:
+    def _quantised(self, state: str, after_gelu: bool = False) -> tuple[str, str]:
         """Bytes around 128, and each token's largest magnitude."""
-        largest = self.add("ReduceMax", self.add("Abs", state), axes=[-1])
-        largest = self.add("Max", largest, np.float32(1e-12))
+        largest = self.add("ReduceMax", state if after_gelu else self.add("Abs", state), axes=[-1])
+        largest = self.add("Max", largest, np.float32(_GELU_DIP if after_gelu else 1e-12))
         unit = self.add("Div", state, largest)
         return self.add("QuantizeLinear", unit, np.float32(1 / _LARGEST), np.uint8(128)), largest
 
