@@ -75,6 +75,6 @@ if __name__ == "__main__":
     for stage, target in STAGES.items():
         _count_time(seconds, stage, target)
     try:
-        main(sys.argv[1:])
+        main()
     finally:
         Path(_FIGURES).write_text(json.dumps({"peak_gb": _peak_bytes() / 1e9, "stages": seconds}))

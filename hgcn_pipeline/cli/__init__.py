@@ -1,6 +1,8 @@
 """The `hgcn` command. Commands import what is slow inside their bodies, after checking their arguments."""
 
+import atexit
 import errno
+import gc
 import logging
 import sys
 
@@ -41,6 +43,8 @@ class _WarningsMarked(logging.Formatter):
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        _skip_full_collections()
     handler = logging.StreamHandler()
     handler.setFormatter(_WarningsMarked())
     log.handlers, log.propagate = [handler], False
@@ -50,6 +54,12 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, OSError) as error:
         print(f"Error: {_explained(error)}", file=sys.stderr)
         sys.exit(1)
+
+
+def _skip_full_collections() -> None:
+    """Walking all the objects of torch and its like, while importing them and at exit, costs two seconds."""
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
 
 
 def _explained(error: Exception) -> str:
