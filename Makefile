@@ -28,8 +28,9 @@ graph: $(INSTALLED)
 train: $(INSTALLED)
 	$(BIN)/hgcn train "$(MODEL)" $(if $(DATA),--data "$(DATA)") $(OPTIONS)
 
+# On inputs this small, two processes use two cores far better than two threads do.
 test: $(INSTALLED)
-	$(BIN)/pytest $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
