@@ -20,6 +20,7 @@ _MULTILINGUAL_ENCODERS = ("sentence-transformers/paraphrase-multilingual-MiniLM-
 _SAMPLE = 500
 _UNREADABLE_SHARE = 0.15
 _FRAGMENTED_CHARACTERS_PER_PIECE = 3.0  # English corpora have 3.7 or more; German, French and Spanish about 2.5
+_MULTILINGUAL_VOCABULARY = 100_000  # such encoders know languages whose pieces are short by nature, as Chinese's are
 
 
 def encoder_names(settings: EncoderSettings, language: str) -> list[str]:
@@ -92,7 +93,7 @@ class SentenceEncoder:
         words = [piece.lstrip("#▁Ġ") for piece in pieces if piece.lstrip("#▁Ġ").isalpha()]
         unknown = pieces.count(tokenizer.unk_token) / max(1, len(pieces))
         fragmented = len(words) > _SAMPLE and np.mean(list(map(len, words))) < _FRAGMENTED_CHARACTERS_PER_PIECE
-        return bool(unknown > _UNREADABLE_SHARE or fragmented)
+        return bool(unknown > _UNREADABLE_SHARE or (fragmented and len(tokenizer) < _MULTILINGUAL_VOCABULARY))
 
     def _as_bytes(self, texts: list[str]) -> list[bytes]:
         return [row.tobytes() for row in self.encode(texts)]

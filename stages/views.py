@@ -64,7 +64,8 @@ def fit_views(texts: Sequence[str], tokens: TokenStage, encoders: Sequence[Sente
     stage = ViewStage(cached_folder("views", key, fill))
     if not read_json(stage.folder / "readable.json"):
         log.warning(
-            "The encoder %s can't read much of these texts. Name their language, as in --language zh.",
+            "The encoder %s can't read much of these texts. Name their language, as in --language zh, "
+            "and leave out --encoder.",
             encoders[0].name,
         )
     return stage

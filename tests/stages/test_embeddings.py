@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from transformers import BertConfig
 
 from stages.datasets.corpora import load_corpus
-from stages.embeddings import SentenceEncoder
+from stages.embeddings import SentenceEncoder, encoder_names
 from stages.errors import InputError
 from stages.pretrained import load_model, load_tokenizer
 from stages.settings import EncoderSettings
@@ -70,12 +70,16 @@ def test_a_model_without_its_tokenizer_is_refused(tmp_path):
         SentenceEncoder(str(tmp_path), EncoderSettings()).encode(["ada"])
 
 
-def test_an_english_encoder_knows_what_it_cannot_read():
-    encoder = SentenceEncoder(NAME, EncoderSettings())
-    assert not encoder.cannot_read(load_corpus("demo")["text"].tolist())
+def test_an_encoder_knows_what_it_cannot_read():
+    english, multilingual = (
+        SentenceEncoder(name, EncoderSettings()) for name in (NAME, *encoder_names(EncoderSettings(), "zh"))
+    )
+    assert not english.cannot_read(load_corpus("demo")["text"].tolist())
     for foreign in [
         "港股缩量回调股民观望",
+        "배송이 너무 늦게 도착했습니다",
         "Цены на нефть снова растут",
         "Die Lieferung ist leider beschädigt angekommen",
     ]:
-        assert encoder.cannot_read([foreign] * 100), foreign
+        assert english.cannot_read([foreign] * 100), foreign
+        assert not multilingual.cannot_read([foreign] * 100), foreign
