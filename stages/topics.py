@@ -129,12 +129,13 @@ def _fit_lda(texts: Sequence[str], tokens: TokenStage, settings: TopicSettings) 
     if not tokens.words:
         return _flat_topics(tokens, settings)
     model = tomotopy.LDAModel(k=settings.count, alpha=_LDA_TOPIC_PRIOR, eta=_WORD_PRIOR, seed=settings.seed)
-    model.optim_interval = 0
+    model.optim_interval = 0  # the topics' prior stays the one that inference assumes
     for ids in tokens.word_ids(texts):
         model.add_doc(list(map(str, ids)))
     model.train(settings.sweeps, workers=1)
     counts = np.full((settings.count, len(tokens.words)), _WORD_PRIOR)
-    counts[:, list(map(int, model.used_vocabs))] = [model.get_topic_word_dist(k, False) for k in range(settings.count)]
+    words = list(map(int, model.used_vocabs))  # tomotopy has an order of its own
+    counts[:, words] = [model.get_topic_word_dist(topic, normalize=False) for topic in range(settings.count)]
     return counts / counts.sum(1, keepdims=True), counts.sum(1) / counts.sum()
 
 
