@@ -52,7 +52,7 @@ def voter(kind: str, source: str, heads: Sequence[Head], prior: float, corpus: C
         weights, bias = head["weights"] / spread, (head["bias"] - centre) / spread
         held_out[examples.held_fits == fit] = held[examples.held_fits == fit] @ weights + bias
         fits.append(Linear(f"{kind}, {source}", source, head | {"weights": weights, "bias": bias}))
-    return Evidence(member=fits[-1], held_out=held_out, log_prior=prior, fits=fits)
+    return Evidence(member=fits[-1], held_out=held_out, log_prior=prior, typical=(scores - centre) / spread, fits=fits)
 
 
 def discriminant(examples: Examples, source: str, fit: int, penalty: float = 1) -> Head:

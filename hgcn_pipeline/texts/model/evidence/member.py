@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -36,5 +36,7 @@ class Evidence:
     """Of a voter: its share of the attention before any label is seen."""
     gate: str | None = None
     """A member that can't answer alone is no voter. It is added through a gate, whose prior is `GATES[gate]`."""
+    typical: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    """Of a voter: its scores for the corpus's typical docs."""
     fits: Sequence[Member] = ()
     """Of a voter: itself as fitted without each fold, and last with all labels."""

@@ -6,7 +6,7 @@ from hgcn_pipeline.texts.labels.supervision import Supervision
 from hgcn_pipeline.texts.model import constants
 from hgcn_pipeline.texts.model.evidence.corpus import Corpus
 from hgcn_pipeline.texts.model.evidence.examples import NO_DOC, Examples
-from hgcn_pipeline.texts.model.evidence.linear import Head, mean_margin, voter
+from hgcn_pipeline.texts.model.evidence.linear import Head, voter
 from hgcn_pipeline.texts.model.evidence.member import Evidence
 from stages.rows import unit_rows
 from stages.views import SMOOTHED_VIEWS
@@ -37,13 +37,6 @@ class Names:
     def evidence(self, examples: Examples, log_prior: float) -> list[Evidence]:
         each, fits = log_prior - np.log(len(self._heads)), len(examples.weights)
         return [voter("names", at, [head] * fits, each, self._corpus, examples) for at, head in self._heads.items()]
-
-    @property
-    def margin(self) -> float:
-        """The mean lead in nats that the answers deserve. Texts near just one name are mostly right."""
-        classes = self._scores.shape[1]  # a few centred names lie further apart than many
-        lead = mean_margin(self._scores[self._corpus.weights > 0])
-        return constants.NATS_PER_COSINE * lead * (1 - 1 / classes) ** 0.5
 
     def added_to(self, examples: Examples) -> Examples:
         """Each description is an example. It does not read like a text, so it also finds texts that stand in for it."""

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from dgl import ops
 from torch import nn
+from torch.nn.functional import logsigmoid
 
 from graph_builders.topology import relation
 from hgcn_pipeline.texts.model import constants
@@ -16,6 +17,8 @@ from hgcn_pipeline.texts.model.evidence.member import Evidence, Member
 from hgcn_pipeline.texts.model.layers.losses import label_losses
 from hgcn_pipeline.texts.model.layers.neighbour_removal import remove_neighbours
 from hgcn_pipeline.training.phase import Phase
+
+_LOG_FACTORS = np.linspace(-1.4, 1.4, 9).tolist()
 
 
 class Weighing(nn.Module):
@@ -35,18 +38,23 @@ class Weighing(nn.Module):
         self._usual_gates, self._gate_spreads = (
             torch.tensor([constants.GATES[str(each.gate)] for each in self._gated]).view(-1, 2).T
         )
+        # These parameters count standard deviations from their priors.
+        self.margin, self.gates = nn.Parameter(torch.zeros(())), nn.Parameter(torch.zeros(len(self._gated)))
+        self.noise = nn.Parameter(torch.zeros(()))
+        self.odds = nn.Parameter(torch.zeros(2), requires_grad=examples.multi_label)
+        alone = self._alone()
+        self.losses_alone: dict[Member, float] = dict(
+            zip((e.member for e in self._voters), alone.tolist(), strict=True)
+        )
         self._start = torch.tensor([each.log_prior for each in self._voters], dtype=torch.float32)
         if attends:
             # Each voter's own mean log-likelihood, in units that shrink like its standard error.
             judges = self._graph.nodes["doc"].data["weight"].sum().clamp(min=1)
-            self._start -= constants.SHARPNESS * self._alone(margin) / judges.sqrt()
+            self._start -= constants.SHARPNESS * alone / judges.sqrt()
         self._start = self._start.log_softmax(0).clamp(min=-12)
         self.attention = nn.Parameter(
             (0.9 * self._start.exp() + 0.1 * attends / len(self._start)).log(), requires_grad=attends
         )
-        # The other parameters count standard deviations from their priors.
-        self.margin, self.gates = nn.Parameter(torch.zeros(())), nn.Parameter(torch.zeros(len(self._gated)))
-        self.odds = nn.Parameter(torch.zeros(2), requires_grad=examples.multi_label)
 
     def phases(self) -> list[Phase]:
         if not self._graph.num_nodes("doc"):
@@ -83,34 +91,30 @@ class Weighing(nn.Module):
         found = dict(zip([*self._voters, *self._gated], torch.cat(self._weights()).tolist(), strict=True))
         return np.array([found[each] for each in self._evidence], np.float32)
 
-    def losses_alone(self) -> dict[Member, float]:
+    @torch.no_grad()
+    def _alone(self) -> torch.Tensor:
         """Each voter's loss on the held-out labels by itself, at the margin that suits it best."""
-        losses = torch.stack([self._alone(margin) for margin in np.geomspace(0.5, 4, 6).tolist()]).amin(0)
-        return dict(zip((each.member for each in self._voters), losses.tolist(), strict=True))
-
-    def _alone(self, margin: float) -> torch.Tensor:
         docs = self._graph.nodes["doc"].data
-        return self._losses(
-            margin * docs["votes"].transpose(0, 1) + docs["log_shares"] + constants.USUAL_INTERCEPT, docs
-        )
+        votes, bias = self._margin * docs["votes"].transpose(0, 1), self.bias(docs["log_shares"])
+        losses = [self._losses(math.exp(log) * votes + bias, docs) + log**2 / 2 for log in _LOG_FACTORS]
+        return torch.stack(losses).amin(0)
 
     def _weights(self) -> tuple[torch.Tensor, torch.Tensor]:
-        margin = self._margin * (constants.MARGIN_SPREAD * self.margin).exp()
+        spread = constants.MULTI_LABEL_SPREAD if self._examples.multi_label else constants.MARGIN_SPREAD
+        margin = self._margin * (spread * self.margin).exp()
         return margin * self.attention.softmax(0), (self._usual_gates + self._gate_spreads * self.gates).relu()
 
     def _loss(self, graph: dgl.DGLGraph) -> torch.Tensor:
         logs = self.attention.log_softmax(0)
-        surprise = (self.margin.square() + self.gates.square().sum() + self.odds.square().sum()) / 2
+        surprise = sum(each.square().sum() for each in (self.margin, self.gates, self.noise, self.odds)) / 2
         moved = constants.INERTIA * logs.exp() @ (logs - self._start)
         return self._losses(self(graph), graph.nodes["doc"].data) + moved + surprise
 
     def _losses(self, scores: torch.Tensor, docs: dict[str, torch.Tensor]) -> torch.Tensor:
         """The labels' negative log-likelihood, if a few of them are arbitrary."""
         losses = label_losses(scores, docs["targets"], self._examples.multi_label)
-        noisy = -torch.logaddexp(
-            math.log(1 - constants.LABEL_NOISE) - losses, math.log(constants.LABEL_NOISE) - docs["by_chance"]
-        )
-        return noisy @ docs["weight"]
+        odds = constants.LABEL_NOISE + constants.NOISE_SPREAD * self.noise
+        return -torch.logaddexp(logsigmoid(-odds) - losses, logsigmoid(odds) - docs["by_chance"]) @ docs["weight"]
 
     def _judges(self) -> dgl.DGLGraph:
         """The held-out docs, which carry the voters' scores, and a node for each message that reaches one."""
