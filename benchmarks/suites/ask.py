@@ -75,7 +75,7 @@ SUITE = Suite(
                 "flan-t5-base": "teacher",
                 "Names alone": "names",
                 "After `ask`": "run",
-                "Mean weight": show("weight", ".2f"),
+                "Its share": show("weight", ".2f"),
             },
             variant=REAL,
         ),

@@ -68,7 +68,7 @@ class Asked:
     agreed: int = 0
     stopped: bool = False
     weight: float | None = None
-    """The mean weight of the model's labels in the fit, where a person's weighs 1. None before a fit."""
+    """The share of the run's scores that comes from a fit with the model's labels. None before a fit."""
 
     @property
     def texts(self) -> int:
@@ -94,5 +94,8 @@ class Asked:
 
 def described_weight(model: str, weight: float) -> str:
     if weight:
-        return f"In the fit, a label from {model} weighs {weight:.2f} on average, where one of yours weighs 1."
-    return f"The labels from {model} are left out of the fit: they seem no better than what the run knew without them."
+        return f"A fit with the labels from {model} now makes up {weight:.0%} of the run's scores."
+    return (
+        f"The labels from {model} are left out of the fit, as they conflict with the classes' names or your labels. "
+        "If the model is right, label a few texts of each class yourself, and train again."
+    )

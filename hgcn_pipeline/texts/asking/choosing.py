@@ -9,12 +9,12 @@ from hgcn_pipeline.registry import COMMITTEE
 from hgcn_pipeline.texts.asking.question import Question
 from hgcn_pipeline.texts.job import Job
 from hgcn_pipeline.texts.labels.label_set import GIVEN, Label, Origin, Use
-from hgcn_pipeline.texts.model.model_labels import VARIED_TEXTS
 from hgcn_pipeline.texts.model.teaching import learned_classes
 from hgcn_pipeline.texts.review import suggest_rows
 from hgcn_pipeline.texts.store.erasing import examples_quoting
 
 _EXAMPLES_A_CLASS, _MOST_EXAMPLES, _DESCRIPTIONS_A_CLASS = 2, 12, 3
+_VARIED_TEXTS = 100
 
 
 def question_of(job: Job) -> Question:
@@ -54,7 +54,7 @@ def next_round(job: Job, model: str, count: int) -> list[int]:
     by_id = {labels.ids[doc]: Label(names, Origin.MODEL) for doc, names in labels.model_labelled.items()}
     by_id |= {name: label for name, label in labels.by_id.items() if label.use in GIVEN}
     seen = replace(labels, by_id=by_id, disputed=set(labels.ids[~is_open]))
-    if len(labels.asked.get(model, {}).keys() - labels.by_row(Use.TRAIN).keys()) < VARIED_TEXTS:
+    if len(labels.asked.get(model, {}).keys() - labels.by_row(Use.TRAIN).keys()) < _VARIED_TEXTS:
         return suggest_rows(job.sthin, seen, None, count, job.seed)
     return suggest_rows(job.sthin, seen, job.graph.fitter.fit(labels, COMMITTEE, job.seed), count, job.seed)
 

@@ -25,7 +25,6 @@ ENOUGH_LABELS = 4  # a described class with fewer also gets pseudo-labels
 PSEUDO_LABELS_WORTH = 16  # in labels, for a class with none; n labels divide it by (n + 1) squared
 PSEUDO_LABELS, PSEUDO_LABELS_FROM = 40, 0.9  # for a class, spread over this share of its texts, the surest first
 NAMES_SHARE = 0.4  # of the attention before any label; pseudo-labels alone drift where classes are not clusters
-NATS_PER_COSINE = 12  # calibrates the answers from names alone
 
 # Words
 WORD_STEPS, WORD_RATE, WORD_PENALTY = 50, 0.15, 0.01
@@ -51,7 +50,13 @@ LEAST_DOUBT, MOST_CHARACTERS_REREAD = 0.05, 500_000  # surer texts, and any beyo
 SMOOTHED_PRIOR = SELF_TRAINED_PRIOR = 1.5  # in log-attention: with few labels, the corpus knows more than they do
 SHARPNESS = 1.25  # how far a member's own held-out likelihood sets the attention that it starts from
 INERTIA = 3  # the nats of held-out likelihood that it takes to move the attention from there
-USUAL_MARGIN, MARGIN_SPREAD = 1.5, 1.0  # the best class's mean lead in nats before any label, and its spread in logs
+AGREEMENT_POWER, WITH_NAMES_POWER = (
+    1.7,
+    2.5,
+)  # voters agree more often than they are right, and more so on pseudo-labels
+MOST_AGREEMENT = 0.97  # even unanimous voters are sometimes wrong
+MULTI_LABEL_MARGIN = 1.5  # in nats, before any label: there are no self-trained voters whose agreement could set it
+MARGIN_SPREAD, MULTI_LABEL_SPREAD = 0.5, 1.0  # in logs: how far the labels move the margin from there
 USUAL_INTERCEPT = -1  # multi-label: loud scores would otherwise answer too many classes. A softmax ignores it
 GATES = {  # each added kind's weight before any label, and its spread
     "word": (0.03, 0.1),
@@ -60,7 +65,7 @@ GATES = {  # each added kind's weight before any label, and its spread
     "link": (0.2, 0.4),
     "tuned": (0.5, 0.2),
 }
-LABEL_NOISE = 0.01  # the share of labels taken to be arbitrary, so that a wrong one has a bounded say
+LABEL_NOISE, NOISE_SPREAD = -4.6, 1.5  # the log-odds that a label is arbitrary, so that a wrong one has a bounded say
 FEWEST_JUDGES = 20  # with fewer full-weight labels, the others judge too
 MOST_JUDGED_SCORES = 200_000  # labels times classes; a dozen weights need no more
 WEIGHING_STEPS, WEIGHING_RATE = 40, 0.2
@@ -73,6 +78,14 @@ CORPUS_WORTH = 10  # in random labels a class
 UNEXPLAINED = 0.3  # the part of random labels' unevenness that estimated shares may fail to explain
 FIRST_LABEL = 0.8  # is taken off each class's count, as every class was given one; it fades as the labels grow
 THRESHOLDS = (0.1, 0.5)  # multi-label: a class that is more likely than not is answered, and a long shot is not
+
+# A language model's labels
+MODEL_LABEL_WEIGHT = 0.9  # below 1, so that people's labels alone judge the members if there are enough
+DIVERGENCE_FOR_NO_SHARE = (
+    0.29  # in nats; good teachers mostly stay under half of it, and one that swaps classes is above
+)
+SHARE_SPREAD = 0.25  # how far people's labels move a student's share from there
+MOST_MODEL_CONFIDENCE = 0.99
 
 # Unfamiliar texts
 UNFAMILIAR_SHARE = 0.02  # of the corpus's own texts

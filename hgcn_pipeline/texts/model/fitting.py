@@ -16,7 +16,6 @@ from hgcn_pipeline.texts.model.catch_all import CatchAll
 from hgcn_pipeline.texts.model.class_sizes import threshold_for
 from hgcn_pipeline.texts.model.evidence.corpus import Corpus
 from hgcn_pipeline.texts.model.giveaways import warn_of_giveaways
-from hgcn_pipeline.texts.model.model_labels import short_of_certain, with_model_labels
 from hgcn_pipeline.texts.model.run import Learner, TextRun
 from hgcn_pipeline.texts.model.teaching import catch_all_name, supervision_of
 from hgcn_pipeline.texts.settings import TextSettings
@@ -42,24 +41,23 @@ class Fitter:
         if model_name == COMMITTEE or (
             settings.training.self_training and find_model(model_name).path == MODELS[NETWORK].path
         ):
-            from hgcn_pipeline.texts.model.network.hgcn_rn import HgcnRn
+            from hgcn_pipeline.texts.model.model_labels import fit_with_model_labels
+            from hgcn_pipeline.texts.model.network.hgcn_rn import Fitted, HgcnRn
 
-            warn_of_giveaways(sthin, people := supervision)
+            def fit_on(examples: Supervision, slow: bool) -> Fitted:
+                return HgcnRn(self._corpus, examples, settings, seed).fit(slow=slow, checkpoints=checkpoints)
+
+            warn_of_giveaways(sthin, supervision)
+            slow = model_name != COMMITTEE
             if labels.asked:
-                supervision, teachers = with_model_labels(
-                    people,
-                    labels.asked,
-                    sthin.repeat_groups,
-                    lambda each: HgcnRn(self._corpus, each, settings, seed).fit(slow=False),
-                )
-            fitted = HgcnRn(self._corpus, supervision, settings, seed).fit(
-                slow=model_name != COMMITTEE, checkpoints=checkpoints
-            )
-            learner, probabilities, history = fitted.ensemble, fitted.probabilities, fitted.history
+                fitted, teachers = fit_with_model_labels(supervision, labels.asked, sthin.repeat_groups, fit_on, slow)
+            else:
+                fitted = fit_on(supervision, slow)
+            learner, probabilities, history = fitted.learner, fitted.probabilities, fitted.history
             rows = np.flatnonzero(given != UNLABELLED)
             held_out = np.full((len(rows), len(supervision.classes)), np.nan, np.float32)
-            held_out[rows.searchsorted(people.rows)] = fitted.held_out[supervision.rows.searchsorted(people.rows)]
-            probabilities = short_of_certain(probabilities, labels.asked)
+            held_out[rows.searchsorted(supervision.rows)] = fitted.held_out
+            supervision = fitted.supervision
         else:
             from hgcn_pipeline.texts.model.torch_learner import fit_model
 

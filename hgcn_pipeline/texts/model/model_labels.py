@@ -1,131 +1,105 @@
-"""How much a language model's labels count in a fit.
+"""How much a language model's labels count.
 
-They are compared with the base: a fit on people's labels and the class names alone. All labels of a good teacher count,
-of a middling one only the plausible ones, and of a poor one none, so that the fit is the base.
+The base is a fit on people's labels and the class names alone. A student is a fit on those and one model's labels. The
+run blends them, so that the base can overrule a model's consistent mistakes, and a student's share can fall to nothing.
 """
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.special import rel_entr
 
 from hgcn_pipeline.texts.labels.cells import Names
 from hgcn_pipeline.texts.labels.splits import stratified_folds
 from hgcn_pipeline.texts.labels.supervision import Sampling, Supervision
+from hgcn_pipeline.texts.model import constants
+from hgcn_pipeline.texts.model.blend import Blend, blended
+from hgcn_pipeline.texts.model.network.hgcn_rn import Fitted
 
-if TYPE_CHECKING:
-    from hgcn_pipeline.texts.model.network.hgcn_rn import Fitted
-
-VARIED_TEXTS = 100
-"""A language model's first texts are varied, and it is judged on those. The later ones are hard by choice."""
-
-# Chosen on the development corpora, with real and simulated teachers.
-_NOISE_ALLOWANCE = 0.22  # a teacher's random slips make it this much less predictable, and do little harm
-_STUDENTS_LEAD = 0.1  # a fit on a teacher's labels is more accurate than the teacher
-_INDIRECT_WORTH = 10  # in people's labels
-_POOR, _MIDDLING, _GOOD = -0.05, 0.05, 0.15  # advantages
-_LEAST_WEIGHT, _MOST_WEIGHT = 0.01, 0.9  # below 1, so that people's labels alone judge the members if there are enough
-_MOST_CONFIDENCE = 0.99
-_STEPS = 50
+_SHARES = np.linspace(0, 1, 21)
 
 
-def with_model_labels(
+def fit_with_model_labels(
     people: Supervision,
     asked: Mapping[str, Mapping[int, Names]],
     groups: np.ndarray,
-    fit: Callable[[Supervision], "Fitted"],
-) -> tuple[Supervision, dict[str, float]]:
-    """With each language model's labels as far as they count, and their mean weight. `groups` are of duplicates."""
-    base, taught, means = fit(people).probabilities, people, dict.fromkeys(asked, 0.0)
+    fit: Callable[[Supervision, bool], Fitted],
+    slow: bool,
+) -> tuple[Fitted, dict[str, float]]:
+    """The blend, and each language model's share. `groups` are of duplicates, and `fit` also takes `slow`.
+
+    The blend's `held_out` is for people's labels, and its `supervision` is that of the part with the most labels.
+    """
+
+    def held_out(part: Fitted) -> np.ndarray:
+        return part.held_out[part.supervision.rows.searchsorted(people.rows)]
+
+    base, weights, students = fit(people, False), dict.fromkeys(asked, 0.0), {}
     for model, labels in asked.items():
-        rows = np.array([row for row, names in labels.items() if set(names) <= set(people.classes)], int)
-        targets = np.array([np.isin(people.classes, labels[row]) for row in rows], bool).reshape(-1, base.shape[1])
-        is_check = np.isin(rows, people.rows)
-        checks = targets[is_check], people.targets[people.rows.searchsorted(rows[is_check])]
-        is_new = ~np.isin(groups[rows], groups[np.r_[taught.rows, people.stray_rows]])
-        if not is_new.any():
-            continue
-        rows, targets = rows[is_new], targets[is_new]
-        trial = _joined(people, rows, targets, informed(targets, base[rows], people.multi_label), groups)
-        held_out = fit(trial).held_out[trial.rows.searchsorted(rows)]
-        held_out = np.where(np.isnan(held_out), base[rows], held_out)
-        varied = slice(VARIED_TEXTS)
-        lead = advantage(targets[varied], base[rows[varied]], held_out[varied], *checks)
-        if lead > _POOR:
-            chances = informed(targets, held_out, people.multi_label)
-            kept, all_count = np.interp(lead, [_POOR, _MIDDLING], [0, 1]), np.interp(lead, [_MIDDLING, _GOOD], [0, 1])
-            weights = _MOST_WEIGHT * kept * (chances + all_count * (1 - chances))
-            taught, means[model] = _joined(taught, rows, targets, weights, groups), round(float(weights.mean()), 3)
-    return taught, means
-
-
-def informed(targets: np.ndarray, probabilities: np.ndarray, multi_label: bool) -> np.ndarray:
-    """For each label, the chance that the teacher knew it and did not guess by habit (after MACE, Hovy et al. 2013).
-
-    Its skill and its habits are fitted by expectation-maximisation, with `probabilities` as the truth's prior.
-    """
-
-    def likelihoods(of: np.ndarray) -> np.ndarray:
-        return np.where(targets, of, 1 - of).prod(1) if multi_label else (targets * of).sum(1)
-
-    plausible, chances = likelihoods(probabilities.astype(float)), np.full(len(targets), 0.5)
-    for _ in range(_STEPS):
-        skill, guessed = (chances.sum() + 0.5) / (len(targets) + 1), 1 - chances
-        habits = (guessed @ targets + 0.5) / (guessed.sum() + (1 if multi_label else targets.shape[1] / 2))
-        chances = skill * plausible / (skill * plausible + (1 - skill) * likelihoods(habits) + np.finfo(float).tiny)
-    return chances
-
-
-def advantage(
-    targets: np.ndarray, base: np.ndarray, held_out: np.ndarray, said: np.ndarray, given: np.ndarray
-) -> float:
-    """A rough estimate of the accuracy that the labels `targets` would gain over the probabilities `base`.
-
-    Without people's labels, a teacher gains if a fit predicts its unseen labels about as well as `base` expects to be
-    right, and if it leaves the classes' shares as they are. Where it `said` something of texts that people have `given`
-    a label, its accuracy is measured.
-    """
-    expected, predictable = _overlap(_answers(base), base), _overlap(_answers(held_out), targets)
-    say_on_shares = min(2 * expected, 1) ** 2  # a base that expects to be mostly wrong does not know the shares either
-    indirect = predictable + _NOISE_ALLOWANCE - say_on_shares * _shift_of_shares(targets, base)
-    measured = _overlap(said, given) + _STUDENTS_LEAD
-    return float(np.average([indirect, measured], weights=[_INDIRECT_WORTH, len(said)]) - expected)
-
-
-def short_of_certain(probabilities: np.ndarray, asked: Mapping[str, Mapping[int, Names]]) -> np.ndarray:
-    """A fit is surest of the texts that it was taught, but a confidence of 1 is for a person's label."""
-    rows, capped = [row for labels in asked.values() for row in labels], probabilities.copy()
-    capped[rows] = _MOST_CONFIDENCE * capped[rows] + (1 - _MOST_CONFIDENCE) / max(capped.shape[1], 2)
-    return capped
-
-
-def _answers(probabilities: np.ndarray) -> np.ndarray:
-    return probabilities >= np.minimum(probabilities.max(1, keepdims=True), 0.5)
-
-
-def _overlap(answers: np.ndarray, truth: np.ndarray) -> float:
-    """Micro-F1, which with one label a text is the accuracy. For probabilities as `truth`, its expectation."""
-    return float(2 * (answers * truth).sum() / max(answers.sum() + truth.sum(), 1))
-
-
-def _shift_of_shares(targets: np.ndarray, base: np.ndarray) -> float:
-    """The total variation between the classes' shares, less what labels drawn from `base` would show by chance."""
-    shares = targets.sum(0) / max(targets.sum(), 1)
-    by_chance = np.sqrt(2 / np.pi * (base * (1 - base)).sum(0)).sum() / base.sum()
-    return max(float(np.abs(shares - base.sum(0) / base.sum()).sum() - by_chance) / 2, 0)
-
-
-def _joined(
-    known: Supervision, rows: np.ndarray, targets: np.ndarray, weights: np.ndarray, groups: np.ndarray
-) -> Supervision:
-    order = np.argsort(np.r_[known.rows, rows])
-    all_rows, all_targets = np.r_[known.rows, rows][order], np.vstack([known.targets, targets])[order]
-    return replace(
-        known,
-        rows=all_rows,
-        targets=all_targets,
-        folds=stratified_folds(all_targets, groups[all_rows].tolist(), keep_classes=not known.multi_label),
-        sampling=np.r_[known.sampling, np.full(len(rows), Sampling.UNKNOWN)][order],
-        weights=np.r_[known.weights, weights.clip(_LEAST_WEIGHT, _MOST_WEIGHT)][order],
+        if taught := _taught(people, labels, groups):
+            student = students[model] = fit(taught, False)
+            usual = share_by_agreement(base.probabilities, student.probabilities)
+            weights[model] = share_by_labels(usual, held_out(base), held_out(student), people)
+    total = max(1, sum(weights.values()))
+    weights = {model: weight / total for model, weight in weights.items()}
+    offered = [(base, round(1 - sum(weights.values()), 6)), *((students[model], weights[model]) for model in students)]
+    parts = [fit(part.supervision, True) if slow else part for part, share in offered if share]
+    shares = np.array([share for _, share in offered if share])
+    probabilities = blended([part.probabilities for part in parts], shares, people.multi_label)
+    fitted = Fitted(
+        Blend([part.learner for part in parts], shares, people.multi_label),
+        _short_of_certain(probabilities, [row for labels in asked.values() for row in labels]),
+        blended(list(map(held_out, parts)), shares, people.multi_label),
+        [record for part in parts for record in part.history],
+        max((part.supervision for part in parts), key=lambda supervision: len(supervision.rows)),
     )
+    return fitted, {model: round(weight, 3) for model, weight in weights.items()}
+
+
+def share_by_agreement(base: np.ndarray, student: np.ndarray) -> float:
+    """From both fits' probabilities for the corpus. It falls as the student answers otherwise than the base expects.
+
+    The measure is the divergence between two tables of classes by classes: how often the student's answer meets the
+    base's, and how often two answers of the base would. Without people's labels, nothing can tell which is right.
+    """
+    found, expected = (each.T.astype(float) @ base + 1e-6 for each in (student, base))
+    divergence = rel_entr(found / found.sum(), expected / expected.sum()).sum()
+    return float(1 - divergence / constants.DIVERGENCE_FOR_NO_SHARE)
+
+
+def share_by_labels(usual: float, base: np.ndarray, student: np.ndarray, people: Supervision) -> float:
+    """The likeliest share, given both fits' held-out probabilities for people's labels and a prior around `usual`."""
+    judged = ~np.isnan(base + student).any(1)
+    targets, losses = people.targets[judged], []
+    for share in _SHARES:
+        found = blended([base[judged], student[judged]], np.array([1 - share, share]), people.multi_label)
+        chances = np.where(targets, found, 1 - found if people.multi_label else 1).prod(1)
+        losses.append(-np.log(chances + np.exp(constants.LABEL_NOISE) / targets.shape[1]).sum())
+    return float(_SHARES[np.argmin(losses + ((_SHARES - max(usual, 0)) / constants.SHARE_SPREAD) ** 2 / 2)])
+
+
+def _taught(people: Supervision, labels: Mapping[int, Names], groups: np.ndarray) -> Supervision | None:
+    """With those of a model's labels that are of known classes, on texts that no person has labelled."""
+    rows = np.array([row for row, names in labels.items() if set(names) <= set(people.classes)], int)
+    rows = rows[~np.isin(groups[rows], groups[np.r_[people.rows, people.stray_rows]])]
+    if not len(rows):
+        return None
+    order = np.argsort(np.r_[people.rows, rows])
+    all_rows = np.r_[people.rows, rows][order]
+    targets = np.vstack([people.targets, [np.isin(people.classes, labels[row]) for row in rows]])[order]
+    return replace(
+        people,
+        rows=all_rows,
+        targets=targets,
+        folds=stratified_folds(targets, groups[all_rows].tolist(), keep_classes=not people.multi_label),
+        sampling=np.r_[people.sampling, np.full(len(rows), Sampling.UNKNOWN)][order],
+        weights=np.r_[people.weights, np.full(len(rows), constants.MODEL_LABEL_WEIGHT)][order],
+    )
+
+
+def _short_of_certain(probabilities: np.ndarray, rows: list[int]) -> np.ndarray:
+    """A fit is surest of the texts that it was taught, but a confidence of 1 is for a person's label."""
+    most = constants.MOST_MODEL_CONFIDENCE
+    probabilities[rows] = most * probabilities[rows] + (1 - most) / max(probabilities.shape[1], 2)
+    return probabilities

@@ -17,6 +17,7 @@ from hgcn_pipeline.registry import COMMITTEE
 from hgcn_pipeline.runs import Snapshot, stored_settings
 from hgcn_pipeline.texts.labels.supervision import Descriptions
 from hgcn_pipeline.texts.model import constants
+from hgcn_pipeline.texts.model.blend import Blend
 from hgcn_pipeline.texts.model.catch_all import CatchAll
 from hgcn_pipeline.texts.model.ensemble import Ensemble
 from hgcn_pipeline.texts.settings import TextSettings
@@ -65,7 +66,7 @@ class TextRun:
     descriptions: Descriptions = field(default_factory=list)
     history: list[dict[str, Any]] = field(default_factory=list)
     teachers: dict[str, float] = field(default_factory=dict)
-    """The mean weight of each language model's labels, where a person's weighs 1."""
+    """For each language model, the share of the answers that comes from a fit with its labels."""
 
     @property
     def given(self) -> np.ndarray:
@@ -205,8 +206,8 @@ class _Stored:
 def _load(file: Path, model_name: str, sthin: Sthin, classes: list[str], settings: TextSettings) -> Learner:
     """The tensors' names tell which release stored them."""
     tensors = safetensors.numpy.load_file(file)
-    if "members" in tensors:
-        return Ensemble.from_tensors(tensors, sthin, settings.labels.multi_label)
+    if "members" in tensors or "shares" in tensors:
+        return (Ensemble if "members" in tensors else Blend).from_tensors(tensors, sthin, settings.labels.multi_label)
     if model_name == COMMITTEE:
         from hgcn_pipeline.texts.model.released.committee import ReleasedCommittee
 

@@ -32,7 +32,7 @@ def test_the_command_says_what_goes_where_and_one_undo_takes_it_back(hgcn, folde
     history = hgcn("history", folder, "--out", "labels.csv").out
     assert history.count("oracle") == 1
     assert "40 model-labelled" in history
-    assert "a label from oracle weighs" in outcome.out
+    assert "A fit with the labels from oracle now makes up" in outcome.out
     assert table("labels.csv").query("annotator == 'oracle'")["use"].tolist() == ["model-labelled"] * 40
 
     assert "Undid: Asked oracle" in hgcn("undo", folder).out

@@ -4,34 +4,50 @@ import pytest
 
 from hgcn_pipeline import Project
 from hgcn_pipeline.texts.labels.label_set import LabelSet, Origin, Use
-from hgcn_pipeline.texts.model.model_labels import advantage, informed
+from hgcn_pipeline.texts.labels.supervision import Supervision
+from hgcn_pipeline.texts.model.blend import blended
+from hgcn_pipeline.texts.model.model_labels import share_by_agreement, share_by_labels
+from hgcn_pipeline.texts.model.probabilities import as_probabilities
+
+TRUTH = np.eye(4, dtype=bool)[np.arange(40) % 4]
+RIGHT = 0.05 + 0.8 * TRUTH
+SWAPPED = np.roll(RIGHT, 1, axis=1)
 
 
-@pytest.mark.parametrize("skill", [0.1, 0.5, 0.9])
-def test_a_teachers_skill_is_recovered_whatever_its_habits(skill):
-    random = np.random.default_rng(0)
-    probabilities = random.dirichlet(np.full(5, 0.3), 4000)
-    truth = random.multinomial(1, probabilities).astype(bool)
-    guesses = random.multinomial(1, [0.6, 0.1, 0.1, 0.1, 0.1], len(truth)).astype(bool)
-    knows = random.random(len(truth)) < skill
-    chances = informed(np.where(knows[:, None], truth, guesses), probabilities, multi_label=False)
-    assert chances.mean() == pytest.approx(skill, abs=0.05)
-    assert chances[knows].mean() > chances[~knows].mean()
+def people(count):
+    rows = np.arange(count)
+    return Supervision(classes=list("abcd"), rows=rows, targets=TRUTH[:count], folds=rows % 2, sampling=0 * rows)
 
 
-def test_peoples_labels_outweigh_the_indirect_estimate():
-    labels = np.eye(3, dtype=bool)[np.arange(30) % 3]
-    base = 0.1 + 0.7 * labels
-    assert advantage(labels, base, base, labels, labels) > 0.2
-    assert advantage(labels, base, base, labels, np.roll(labels, 1, axis=1)) < -0.2
+def test_the_share_falls_as_the_student_departs_from_the_base():
+    some_poured_into_one_class = np.where(np.arange(40)[:, None] < 8, RIGHT[0], RIGHT)
+    assert share_by_agreement(RIGHT, RIGHT) == pytest.approx(1)
+    assert 0 < share_by_agreement(RIGHT, some_poured_into_one_class) < 0.8
+    assert share_by_agreement(RIGHT, SWAPPED) < 0
 
 
-def test_a_base_that_is_guessing_does_not_hold_uneven_classes_against_a_teacher():
-    labels = np.eye(10, dtype=bool)[np.where(np.arange(100) % 4, 0, np.arange(100) % 10)]
-    guesses = np.eye(10)[np.arange(100) % 10]
-    half_learned = np.where(np.arange(100)[:, None] < 30, labels, guesses)
-    assert advantage(labels, 0.085 + 0.15 * guesses, half_learned, labels[:0], labels[:0]) > 0.15
-    assert advantage(labels, 0.04 + 0.6 * guesses, half_learned, labels[:0], labels[:0]) < -0.15
+def test_peoples_labels_overrule_that_share_either_way():
+    assert share_by_labels(0.6, RIGHT[:0], SWAPPED[:0], people(0)) == pytest.approx(0.6)
+    assert share_by_labels(1, RIGHT, SWAPPED, people(40)) < 0.2
+    assert share_by_labels(-3, SWAPPED, RIGHT, people(40)) > 0.8
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_a_blend_averages_the_scores(multi_label):
+    scores = np.random.default_rng(0).normal(size=(2, 5, 3))
+    found = blended([as_probabilities(each, multi_label) for each in scores], np.array([0.3, 0.7]), multi_label)
+    np.testing.assert_allclose(found, as_probabilities(0.3 * scores[0] + 0.7 * scores[1], multi_label), atol=1e-5)
+
+
+def test_a_stored_blend_answers_as_it_did(folder, oracle, monkeypatch):
+    monkeypatch.setattr("hgcn_pipeline.texts.model.model_labels.share_by_labels", lambda *_: 0.4)
+    project = Project.open(folder)
+    project.ask("oracle", url=oracle.url, budget=40)
+    texts = ["my parcel never came", "I was charged twice"]
+    assert len(project.run.learner().parts) == 2
+    before = project.predict(texts)
+    project.save()
+    pd.testing.assert_frame_equal(Project.open(folder).predict(texts), before)
 
 
 def test_a_withheld_label_leaves_no_copy_to_train_on():

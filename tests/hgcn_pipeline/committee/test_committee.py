@@ -25,7 +25,7 @@ def test_answers_depend_on_neither_storage_nor_the_batch_nor_earlier_fits(toy, m
     toy.fit(corpus, toy.supervision(truth, np.arange(50, 60), described=[0]))
     committee = toy.fit(corpus, supervision)
     expected = toy.fit(toy.corpus(views), supervision).probabilities
-    stored = safetensors.numpy.load(safetensors.numpy.save(committee.ensemble.tensors()))
+    stored = safetensors.numpy.load(safetensors.numpy.save(committee.learner.tensors()))
     stored = Ensemble.from_tensors(stored, corpus.sthin, multi_label)
     np.testing.assert_array_equal(committee.probabilities, expected)
     np.testing.assert_allclose(
@@ -40,7 +40,7 @@ def test_the_labels_decide_whether_the_graph_is_trusted(toy):
     misled = toy.corpus(plain, toy.views(np.random.default_rng(1).permutation(classes), 0.1))
 
     def attention_on_the_graph(corpus):
-        ensemble = toy.fit(corpus, supervision).ensemble
+        ensemble = toy.fit(corpus, supervision).learner
         return ensemble.weights @ ["smoothed" in member.reads for member in ensemble.members] / ensemble.weights.sum()
 
     assert attention_on_the_graph(helped) > 0.75 and attention_on_the_graph(misled) < 0.25
@@ -90,7 +90,7 @@ def test_copies_of_one_template_count_as_one_text(toy, labelled):
     folds = toy.supervision(np.r_[classes, 0], np.r_[:15, 300 : 300 + min(labelled, 1)]).folds
     copied = replace(copied, folds=folds[np.minimum(np.arange(15 + labelled), 15)])
     found = [
-        committee.ensemble.probabilities(NewTexts([], toy.features(views), {}))
+        committee.learner.probabilities(NewTexts([], toy.features(views), {}))
         for committee in (once, toy.fit(toy.corpus(views[groups], groups=groups), copied))
     ]
     assert np.abs(found[0] - found[1]).mean() < 0.01

@@ -93,14 +93,14 @@ def labels(count=LABELLED, truth=TRUTH, **more):
 
 
 def weight_of(name, fitted):
-    return dict(zip((member.name for member in fitted.ensemble.members), fitted.ensemble.weights, strict=True))[name]
+    return dict(zip((member.name for member in fitted.learner.members), fitted.learner.weights, strict=True))[name]
 
 
 def test_word_nodes_find_the_deciding_word_and_new_texts_read_them(corpus):
     fitted, new = corpus.fit(labels()), corpus.sthin.attach(NEW[:3])
     assert (fitted.probabilities.argmax(1) == TRUTH).mean() > 0.98
-    found = fitted.ensemble.probabilities(new)
-    wordless = fitted.ensemble.probabilities(corpus.sthin.with_edges(new, {"word": 0 * new.edges["word"]}))
+    found = fitted.learner.probabilities(new)
+    wordless = fitted.learner.probabilities(corpus.sthin.with_edges(new, {"word": 0 * new.edges["word"]}))
     assert found.argmax(1).tolist() == [0, 1, 2] and wordless.diagonal().sum() < found.diagonal().sum()
 
 
@@ -112,7 +112,7 @@ def test_words_earn_no_weight_from_labels_that_they_can_only_memorise(corpus):
 def test_a_linked_column_tells_what_the_text_does_not(corpus):
     fitted, new = corpus.fit(labels(truth=AUTHORS % 3)), pd.DataFrame({"By": ["0", "1", "2", "99", ""]})
     assert (fitted.probabilities.argmax(1) == AUTHORS % 3)[LABELLED:].mean() > 0.85
-    found = fitted.ensemble.probabilities(corpus.sthin.attach(["ada here"] * 5, new))
+    found = fitted.learner.probabilities(corpus.sthin.attach(["ada here"] * 5, new))
     assert found[:3].argmax(1).tolist() == [0, 1, 2]
     np.testing.assert_allclose(found[3], found[4], atol=1e-6)
 
@@ -137,12 +137,12 @@ def test_held_out_scores_do_not_depend_on_their_own_labels(evidence_of, monkeypa
 def test_tuning_changes_every_layer_and_a_stored_run_answers_the_same_in_any_batch(corpus, tuned):
     assert [record.name for record in tuned.history][-4:-1] == ["weighing", "tuning trial", "tuning"]
     before = TunedEncoder(corpus.sthin, 3).layers
-    arrays = tuned.ensemble.members[-1].arrays
+    arrays = tuned.learner.members[-1].arrays
     for name in (f"encoder/layer/{layer}/output/dense/weight" for layer in (0, 1)):
         assert np.abs(arrays[f"layers.{name}"] - before[name].detach().numpy()).max() > 1e-3
-    opened = Ensemble.from_tensors(tuned.ensemble.tensors(), corpus.sthin, multi_label=False)
+    opened = Ensemble.from_tensors(tuned.learner.tensors(), corpus.sthin, multi_label=False)
     alone = np.vstack([opened.probabilities(corpus.sthin.attach([text])) for text in NEW])
-    np.testing.assert_allclose(alone, tuned.ensemble.probabilities(corpus.sthin.attach(NEW)), atol=1e-4)
+    np.testing.assert_allclose(alone, tuned.learner.probabilities(corpus.sthin.attach(NEW)), atol=1e-4)
     assert alone[:3].argmax(1).tolist() == [0, 1, 2]
 
 
@@ -161,7 +161,7 @@ def test_an_interrupted_tuning_resumes_to_the_same_weights(corpus, tuned, dies_a
     with caplog.at_level("INFO", "hgcn"):
         resumed = corpus.fit(labels(), TUNED | {"training.checkpoint_seconds": 0})
     assert "Resuming" in caplog.text
-    np.testing.assert_equal(resumed.ensemble.tensors(), tuned.ensemble.tensors())
+    np.testing.assert_equal(resumed.learner.tensors(), tuned.learner.tensors())
 
 
 def test_only_so_many_texts_are_encoded_again(corpus, monkeypatch):
@@ -184,7 +184,7 @@ def test_several_labels_a_text_take_the_same_path(corpus):
     truth = np.array([[word in text.split() for word in ("ada", "tent", "married")] for text in corpus.sthin.texts])
     fitted = corpus.fit(replace(labels(multi_label=True), targets=truth[:LABELLED]), {"training.tuning": "always"})
     assert ((fitted.probabilities >= 0.5) == truth).mean() > 0.95
-    assert {"words", "topic", "by"} < {member.name for member in fitted.ensemble.members}
+    assert {"words", "topic", "by"} < {member.name for member in fitted.learner.members}
 
 
 @pytest.mark.parametrize("changes", [{}, {"training.sample_above": 0}], ids=str)
@@ -200,7 +200,7 @@ def test_a_corpus_with_few_word_nodes_or_none_is_learned(corpus, texts, tmp_path
     write_graph(pd.DataFrame({"id": list("abcd"), "text": texts, "label": ""}), settings, tmp_path / "graph")
     sthin = Sthin(tmp_path / "graph")
     fitted = hgcn_rn.HgcnRn(Corpus(sthin), labels(3), settings, seed=0).fit(slow=True)
-    for answers in (fitted.probabilities, fitted.ensemble.probabilities(sthin.attach(NEW))):
+    for answers in (fitted.probabilities, fitted.learner.probabilities(sthin.attach(NEW))):
         np.testing.assert_allclose(answers.sum(1), 1, atol=1e-5)
 
 

@@ -6,12 +6,14 @@ The committee is the same without the slow members: words, topics, entities and 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
 
 from hgcn_pipeline.texts.labels.supervision import Supervision
 from hgcn_pipeline.texts.model import constants
+from hgcn_pipeline.texts.model.blend import Blend
 from hgcn_pipeline.texts.model.class_sizes import CorpusAnswers, class_shares
 from hgcn_pipeline.texts.model.ensemble import Ensemble
 from hgcn_pipeline.texts.model.evidence.corpus import Corpus, Texts
@@ -20,6 +22,7 @@ from hgcn_pipeline.texts.model.evidence.linear import linear_evidence
 from hgcn_pipeline.texts.model.evidence.member import Evidence
 from hgcn_pipeline.texts.model.evidence.messages import message_evidence
 from hgcn_pipeline.texts.model.evidence.names import Names
+from hgcn_pipeline.texts.model.network.agreement import expected_margin
 from hgcn_pipeline.texts.model.network.tuning import Tuning
 from hgcn_pipeline.texts.model.network.weighing import Weighing
 from hgcn_pipeline.texts.model.network.words import WordTraining
@@ -36,12 +39,13 @@ _ON_EVERY_VIEW = ("discriminant", "close ridge", "loose ridge")
 
 @dataclass(frozen=True)
 class Fitted:
-    ensemble: Ensemble
+    learner: Ensemble | Blend
     probabilities: np.ndarray
     """(docs, classes)."""
     held_out: np.ndarray
     """(labelled rows, classes): the fast members' cross-validated probabilities, NaN for a row never held out."""
     history: list[PhaseRecord]
+    supervision: Supervision
 
 
 class HgcnRn:
@@ -51,10 +55,8 @@ class HgcnRn:
         self._corpus, self._supervision, self._settings, self._seed = corpus, supervision, settings, seed
         self._examples, self._history = Examples.of(corpus, supervision), list[PhaseRecord]()
         self._names = Names(corpus, supervision) if supervision.descriptions else None
-        self._margin = constants.USUAL_MARGIN
         if self._names:
             self._examples = self._names.added_to(self._examples)
-            self._margin = self._margin if supervision.multi_label else self._names.margin
 
     def fit(self, *, slow: bool, checkpoints: ExitStack | None = None) -> Fitted:
         """A checkpoint of the tuning is kept until `checkpoints` closes."""
@@ -63,7 +65,7 @@ class HgcnRn:
             name: name for name in ("topic", "entity") if slow and name in model.reads
         }
         with random_state_kept():
-            evidence = self._voters()
+            evidence = list(self._voters)
             weighing = self._weighed(evidence)
             if gates:
                 evidence += message_evidence(self._corpus, examples, gates, self._answers_by_fit(evidence, weighing))
@@ -78,6 +80,11 @@ class HgcnRn:
                 weighing = self._weighed(evidence := [*evidence, tuned])
         return self._finished(evidence, weighing, held_out)
 
+    @cached_property
+    def _margin(self) -> float:
+        return expected_margin(self._voters, constants.WITH_NAMES_POWER if self._names else constants.AGREEMENT_POWER)
+
+    @cached_property
     def _voters(self) -> list[Evidence]:
         voters = list(linear_evidence(self._corpus, self._examples))
         if self._names:
@@ -121,7 +128,7 @@ class HgcnRn:
     @staticmethod
     def _wording_decides(weighing: Weighing) -> bool:
         """Whether a text's own form may tell its class as well as its neighbours do. Only then does tuning pay."""
-        alike = {each: loss for each, loss in weighing.losses_alone().items() if each.name.startswith(_ON_EVERY_VIEW)}
+        alike = {each: loss for each, loss in weighing.losses_alone.items() if each.name.startswith(_ON_EVERY_VIEW)}
         own, neighbours = (
             min((loss for each, loss in alike.items() if each.reads.startswith(view)), default=np.inf)
             for view in ("plain form", "smoothed")
@@ -194,4 +201,4 @@ class HgcnRn:
             scores = ensemble.reread(scores, Texts(corpus.sthin, {}, np.arange(len(scores))))
             ensemble = replace(ensemble, bias=self._bias(scores, weighing))
         probabilities = as_probabilities(scores + ensemble.bias, ensemble.multi_label).astype(np.float32, copy=False)
-        return Fitted(ensemble, probabilities, held_out, self._history)
+        return Fitted(ensemble, probabilities, held_out, self._history, self._supervision)

@@ -6,7 +6,7 @@ from hgcn_pipeline.texts.model.student.features import Block
 
 _PENALTY = 0.7
 _PAIR_WEIGHT = 0.4
-_TOLERANCE = 0.02
+_TOLERANCE = 0.04
 _MOST_STEPS = 60
 
 
