@@ -26,7 +26,7 @@ _latest: dict[str, Any] = {}
 
 
 def settings_for(preset: str = "default", changes: Changes = None, model: str = "hgcn-rn") -> TextSettings:
-    return resolve(TextSettings, preset, {**MODELS[model].changes, **(changes or {})})
+    return resolve(TextSettings, preset, {}, {**MODELS[model].changes, **(changes or {})})
 
 
 def graph_of(rows: pd.DataFrame, settings: TextSettings | None = None) -> Sthin:

@@ -35,7 +35,7 @@ def settings_for(entry: ModelEntry, data: str, preset: str | None, changes: Chan
         raise unknown_name("file or data set", data, DATASETS)
     if dataset in DATASETS and DATASETS[dataset].multi_label:
         stored["labels.multi_label"] = True
-    return resolve(TASKS[entry.task].settings_class(), preset or entry.preset, stored | entry.changes | changes)
+    return resolve(TASKS[entry.task].settings_class(), preset or entry.preset, changes, stored | entry.changes)
 
 
 def _carried_on(manifest: dict[str, Any]) -> Changes:

@@ -27,13 +27,17 @@ class TaskSettings(Settings):
 Resolved = TypeVar("Resolved", bound=TaskSettings)
 
 
-def resolve(settings_class: type[Resolved], preset: str, changes: Mapping[str, Any]) -> Resolved:
+def resolve(
+    settings_class: type[Resolved], preset: str, changes: Mapping[str, Any], carried: Changes | None = None
+) -> Resolved:
+    """`changes` are a user's. They override what is `carried` from a stored run or a benchmark, ablations too."""
     if preset not in settings_class.presets:
         raise unknown_name("preset", preset, settings_class.presets)
     nested = settings_class(preset=preset).model_dump()
     known = dict(described_fields(settings_class))
-    for name, value in {**settings_class.presets[preset], **flatten(changes)}.items():
+    for name in (changes := flatten(changes)):
         _check_name(name, nested, known)
+    for name, value in (settings_class.presets[preset] | (carried or {}) | changes).items():
         *sections, last = name.split(".")
         section = nested
         for part in sections:
@@ -73,12 +77,12 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Changes:
 
 
 def described_fields(settings_class: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str]]:
-    """Each setting's dotted name, and what it means."""
+    """The dotted name of each setting that a user may change, and what it means."""
     for name, field in settings_class.model_fields.items():
         if isinstance(field.default, BaseModel):
             yield from described_fields(type(field.default), f"{prefix}{name}.")
-        elif name != "preset":
-            yield prefix + name, field.description or ""
+        elif field.description:
+            yield prefix + name, field.description
 
 
 def _check_name(name: str, nested: Changes, known: Mapping[str, str]) -> None:

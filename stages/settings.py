@@ -26,6 +26,11 @@ def newer_setting(default: Any, *, before: Any, **options: Any) -> Any:
     return Field(default, json_schema_extra={"before": before}, **options)
 
 
+def ablation(default: Any, *, before: Any = None) -> Any:
+    """A switch that only benchmarks set, though a stored run may hold it. It has no description, and so is hidden."""
+    return newer_setting(default, before=default if before is None else before)
+
+
 class CleaningSettings(Settings):
     enabled: bool = newer_setting(
         True, before=False, description="Remove markup, quotes, links and boilerplate, and count duplicates once."

@@ -1,4 +1,4 @@
-"""ACNet's parts, each as a head that is trained on one encoder's cached outputs."""
+"""The parts of ACNet's `quick` preset, each as a head that is trained on one encoder's cached outputs."""
 
 from collections import Counter
 
@@ -7,18 +7,15 @@ from benchmarks.episode_runs import (
     fewrel,
     new_acnet,
     protocol_figures,
-    quick_acnet,
     routing_gain,
     tested_sentences,
 )
 from benchmarks.harness import EPISODE_CODE, Suite, Table, grid, show
 from hgcn_pipeline.episodes.acnet.data import draw_protocols
 from hgcn_pipeline.episodes.acnet.evaluation import evaluate
-from hgcn_pipeline.episodes.acnet.settings import RelationSettings
-from hgcn_pipeline.episodes.acnet.training import episode_phase, fit
-from hgcn_pipeline.episodes.caching import train_cached, weights_key
+from hgcn_pipeline.episodes.acnet.training import fit
 from hgcn_pipeline.episodes.settings import EvaluationSettings
-from stages.episodes import EpisodeSampler, sample_rows
+from stages.episodes import EpisodeSampler
 
 PROTOCOLS = {
     f"{title}, {shots}-shot": f"{title.lower()} 5w{shots}s" for title in ("Wiki", "PubMed") for shots in (1, 5)
@@ -37,35 +34,13 @@ PARTS = {
     "Softmax over the capsules": {"routing.softmax_over": "capsules"},
     "That softmax, and no residual": {"routing.softmax_over": "capsules", "routing.residual": False},
 }
-SHORT = {"episodes.steps": 1000}
-PRINTED = {
-    "As printed, 10,000 episodes": {},
-    "As printed": SHORT,
-    "As printed, without the memory": SHORT | {"routing.memory": False},
-    "As printed, without query enhancement": SHORT | {"routing.query_enhancement": False},
-    "As printed, with the softmax over the inputs": SHORT | {"routing.softmax_over": "inputs"},
-    "As printed, with an episode's own relations hidden": SHORT | {"episodes.hide_own_memory": True},
-}
-
-
-def paper_head(changes, seed):
-    """The `paper` preset's head, on `quick`'s encoder."""
-    paper = RelationSettings.presets["paper"]
-    head = {name: paper[name] for name in paper if name.startswith(("space.", "routing.", "episodes."))}
-    model, rows = new_acnet(head | {"episodes.tune_encoder": False} | changes), fewrel()
-    model.encoder = quick_acnet().encoder
-    sample = sample_rows(rows[rows["split"] == "base"], model.settings.episodes.texts)
-    model.head.start_from(model.encoder.memory, model.encode_cached(sample))
-    phase = episode_phase(model, sample, rows[:0], model.lookup(sample))
-    [record] = train_cached("relation head", model.head, [phase], seed, model.settings, weights_key(model.encoder))
-    return model, record
 
 
 def protocols_of(variant):
     if variant == OVER_SHOTS:
         draw = EpisodeSampler(tested_sentences("wiki")).draw_seeded
         return {f"{ways}w{shots}s": draw(300, ways, shots, 1, seed=1) for ways in (5, 10) for shots in SHOTS}
-    settings = EvaluationSettings(episodes=400 if variant in PRINTED else 600, texts=TESTED_SENTENCES)
+    settings = EvaluationSettings(episodes=600, texts=TESTED_SENTENCES)
     drawn = draw_protocols(fewrel(), settings)
     return {name: drawn[name] for name in PROTOCOLS.values()}
 
@@ -80,23 +55,19 @@ def settled(routing):
 
 
 def measure(corpus, labels, variant, seed):
-    if variant in PRINTED:
-        model, record = paper_head(PRINTED[variant], seed)
-    else:
-        model = new_acnet(SMALL | ({} if variant == OVER_SHOTS else PARTS[variant]))
-        record = fit(model, fewrel(), seed=seed)[1]
+    model = new_acnet(SMALL | ({} if variant == OVER_SHOTS else PARTS[variant]))
+    record = fit(model, fewrel(), seed=seed)[1]
     results, losses = evaluate(model, fewrel(), protocols := protocols_of(variant)), record.training_losses
     found = protocol_figures(results["protocols"]) | settled(results["routing"])
     for name in protocols:
         found |= routing_gain(name, results["routing"]["answers"][name])
-        found[f"{name} plain"] = found[name] - found[f"{name} gain"]
     last_tenth = losses[-max(1, len(losses) // 10) :]
     return found | {"loss": sum(last_tenth) / len(last_tenth)}
 
 
 SUITE = Suite(
     measure,
-    trials=grid("fewrel", variant=[*PARTS, OVER_SHOTS, *PRINTED]),
+    trials=grid("fewrel", variant=[*PARTS, OVER_SHOTS]),
     tables={
         "parts": Table(
             "variant",
@@ -107,11 +78,6 @@ SUITE = Suite(
             {f"{ways}-way": f"{ways}w{{}}s gain" for ways in (5, 10)},
             {f"{shots}-shot": str(shots) for shots in SHOTS},
             form="+.1%",
-        ),
-        "printed": Table(
-            {"Plain prototypes": show("{} plain", variant="As printed, 10,000 episodes")}
-            | {name: show(variant=name) for name in PRINTED},
-            PROTOCOLS | {"Loss": show("loss", ".2f")},
         ),
     },
     code=EPISODE_CODE,

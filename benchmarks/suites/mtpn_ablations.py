@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import torch
 
-from benchmarks.episode_runs import arsc, protocol_figures, trained_mtpn
+from benchmarks.episode_runs import arsc, even_sample, protocol_figures, trained_mtpn
 from benchmarks.harness import EPISODE_CODE, Suite, Table, grid, show
 from hgcn_pipeline.episodes.mtpn.data import OFFICIAL, draw_protocols
 from hgcn_pipeline.episodes.mtpn.evaluation import answers, evaluate
@@ -44,12 +44,6 @@ EVERYDAY = {
     *("automotive", "gourmet_food", "grocery", "health_personal_care", "jewelry_watches", "office_products"),
 }
 UNSEEN = ("kitchen_housewares", "outdoor_living", "books", "dvd", "magazines", "electronics", "camera_photo")
-
-
-def even_sample(split):
-    """The first reviews of each class in `sample_rows`' order, so that samples share their cached vectors."""
-    reviews = arsc()[arsc()["split"] == split]
-    return reviews.sample(frac=1, random_state=0).groupby(["task", "label"]).head(70).sort_index()
 
 
 def of_domains(rows, domains):

@@ -4,7 +4,7 @@ from benchmarks.harness import Suite, Table, grid, show
 from benchmarks.text_runs import figures, fit
 
 MODELS = {"hgcn-rn": "HGCN-RN", "hgat": "HGAT", "textgcn": "TextGCN", "cnn": "CNN", "lstm": "LSTM", "tfidf": "TF-IDF"}
-MODELS_OVER_SHOTS, SEEDS = ["hgcn-rn", "hgat", "textgcn"], range(3)
+MODELS_OVER_SHOTS, SEEDS = ["hgcn-rn", "hgat", "textgcn"], range(10)
 # The preset's own value comes first.
 SWEEPS = {
     "model.removal_rate": [0.05, 0, 0.2, 0.4],
@@ -17,7 +17,8 @@ CHANGES = {f"{setting}={value}": {setting: value} for setting, values in SWEEPS.
 
 def measure(corpus, labels, variant, seed):
     model = "hgcn-rn" if variant in CHANGES else variant
-    return figures(*fit(corpus, labels, seed, model, "paper", CHANGES.get(variant)))
+    recorded_links = {"entities.linker": corpus} if corpus == "agnews-tagme" else {}
+    return figures(*fit(corpus, labels, seed, model, "paper", recorded_links | CHANGES.get(variant, {})))
 
 
 def draw_sweeps(trials, figure):
@@ -43,7 +44,7 @@ def draw_sweeps(trials, figure):
 SUITE = Suite(
     measure,
     trials=[
-        *grid(["agnews", "snippets", "mr"], "even 10", MODELS, SEEDS),
+        *grid(["agnews-tagme", "agnews", "snippets", "mr"], "even 10", MODELS, SEEDS),
         *grid("agnews", ["even 2", "even 40"], MODELS_OVER_SHOTS, SEEDS),
         *grid("agnews", "even 10", CHANGES, SEEDS),
     ],

@@ -6,6 +6,7 @@ import dgl
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from stages.episodes import Episode
 
@@ -23,6 +24,10 @@ def with_vectors(graph: dgl.DGLGraph, lookup: Lookup) -> dgl.DGLGraph:
     for data, vectors in zip(nodes, lookup(rows)[places].split([len(data["row"]) for data in nodes]), strict=True):
         data["vector"] = vectors
     return graph
+
+
+def unit_vectors(graph: dgl.DGLGraph, node_type: str) -> Tensor:
+    return normalize(graph.nodes[node_type].data["vector"])
 
 
 def table_lookup(rows: Sequence[int] | np.ndarray, vectors: Tensor) -> Lookup:

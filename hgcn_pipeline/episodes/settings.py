@@ -6,6 +6,11 @@ from pydantic import Field
 
 from stages.settings import Settings
 
+SIX_LAYER_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+
+Head = Literal["own", "prototypical", "matching", "relation", "induction"]
+HEAD_MEANING = "What compares queries with supports: the model's own head, or the rival network of that name."
+
 
 class BackboneSettings(Settings):
     name: str = Field("google-bert/bert-base-uncased", description="A model on huggingface.co, or a folder.")

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from hgcn_pipeline.registry import COMMITTEE, NETWORK
-from hgcn_pipeline.settings import flatten, resolve
+from hgcn_pipeline.settings import described_fields, flatten, resolve
 from hgcn_pipeline.texts.estimator_targets import Shape, read_targets, shaped
 from hgcn_pipeline.texts.inputs import as_texts
 from hgcn_pipeline.texts.labels.cells import name_of
@@ -139,7 +139,8 @@ class ShortTextClassifier(ClassifierMixin, BaseEstimator):
         run, settings = project.predictor.run, flatten(project.settings.model_dump())
         preset, language = settings.pop("preset"), settings.pop("language")
         usual = flatten(resolve(TextSettings, preset, {}).model_dump())
-        changed = {name: value for name, value in settings.items() if value != usual.get(name)}
+        offered = [name for name, _ in described_fields(TextSettings) if name in settings]
+        changed = {name: settings[name] for name in offered if settings[name] != usual[name]}
         name = COMMITTEE if run.model_name == COMMITTEE else NETWORK
         model = cls(model=name, preset=preset, language=language, settings=changed or None, random_state=run.seed)
         return model._adopt(project)

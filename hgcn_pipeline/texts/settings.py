@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from graph_builders.sthin.settings import SthinSettings
 from hgcn_pipeline.settings import Changes, TaskSettings
-from stages.settings import Settings, newer_setting
+from stages.settings import Settings, ablation, newer_setting
 
 NodeType = Literal["doc", "topic", "entity", "word"]
 
@@ -24,15 +24,13 @@ class ModelSettings(Settings):
     dropout: float = Field(0.0, ge=0, lt=1, description="The dropout on the hidden layer.")
     removal_rate: float = Field(0.05, ge=0, lt=1, description="The share of edges removed in each training step.")
     attention: Literal["printed", "released", "weighted"] = Field("weighted", description="The dual attention's form.")
-    type_attention: bool = Field(True, description="Learn a weight for each type of neighbour.")
-    node_attention: bool = Field(True, description="Learn a weight for each neighbour.")
+    type_attention: bool = ablation(True)
+    node_attention: bool = ablation(True)
     residual: bool = Field(True, description="A node keeps its own state, and adds its messages through a gate.")
     reads: tuple[NodeType, ...] = Field(
         ("doc", "topic", "entity", "word"), description="The node types that send messages."
     )
-    direct_scores: bool = newer_setting(
-        True, before=False, description="Add the evidence of words and of a tuned encoder."
-    )
+    direct_scores: bool = ablation(True, before=False)  # the evidence of words and of a tuned encoder
 
 
 class TrainingSettings(Settings):

@@ -44,7 +44,7 @@ def train(request: TrainRequest, settings: RelationSettings) -> str:
         return fit(model, data.rows, seed), evaluate(model, data.rows, protocols)
 
     results = write_run(request, settings, data, base_relations(data.rows), train_once)
-    routing = describe_routing(results["routing"]) if protocols else []
+    routing = describe_routing(results["routing"]) if "routing" in results else []
     return "\n".join([*describe_scores(results["protocols"]), *routing, f"Wrote {request.out}"])
 
 

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
+import dgl
 import numpy as np
 import pandas as pd
 import torch
@@ -19,33 +21,56 @@ from stages.relations import description_rows
 _CURVES_SHOWN = 20
 
 
-@torch.no_grad()
+class Answered(NamedTuple):
+    chosen: dict[str, dict[str, np.ndarray]]
+    """By protocol, each query's class: the `model`'s and, with ACNet's own head, the `plain` and the `described`."""
+    curves: dict[str, list[Tensor]]
+    """The agreement scores of each routing module."""
+
+
 def evaluate(model: ACNet, rows: pd.DataFrame, protocols: Protocols) -> Results:
     """Each protocol without descriptions and, where the model and the data have them, with."""
     if not protocols:
         return {"protocols": {}}
-    head, used = model.head, rows_in(protocols)
-    described = description_rows(rows) if model.settings.encoder.descriptions else {}
-    lookup = model.lookup(rows.loc[[*used, *described.values()]])
-    adapted, agreement = model.adapt_all(used, lookup)
-    supports, curves = table_lookup(used, adapted), {"memory": agreement, "query_enhancement": []}
-    scores, described_scores, changes = {}, {}, {}
-    for name, episodes in progress(protocols.items(), "scoring", unit="protocol"):
-        answers: dict[str, list[int]] = defaultdict(list)
-        for graph in batches(episodes, lambda episode: episode_graph(episode, np.arange(0), described), lookup):
-            prototypes, routed = head.prototypes(graph, supports(graph.nodes["support"].data["row"]))
-            kinds = {"routed": prototypes, "plain": head.means(graph)}
-            kinds["described"] = head.add_descriptions(graph, prototypes)
-            for kind, vectors in kinds.items():
-                answers[kind] += head.scores(graph, vectors).argmax(1).tolist()
-            curves["query_enhancement"] += [routed.agreement] if routed else []
-        scores[name] = score(episodes, np.array(answers["routed"]))
+    chosen, curves = answer(model, rows, protocols)
+    scores = {name: score(episodes, chosen[name]["model"]) for name, episodes in protocols.items()}
+    if model.rival:
+        return {"protocols": scores}
+    described, changes = _described(model, rows), {}
+    for name, episodes in protocols.items():
         if all(label in described for episode in episodes for label in episode.labels):
-            described_scores[f"{name} described"] = score(episodes, np.array(answers["described"]))
+            scores[f"{name} described"] = score(episodes, chosen[name]["described"])
         truth = np.concatenate([episode.answers for episode in episodes])
-        changes[name] = _changes(np.array(answers["plain"]), np.array(answers["routed"]), truth)
+        changes[name] = _changes(chosen[name]["plain"], chosen[name]["model"], truth)
     routing = {module: _iterations(parts) for module, parts in curves.items() if parts}
-    return {"protocols": scores | described_scores, "routing": routing | {"answers": changes}}
+    return {"protocols": scores, "routing": routing | {"answers": changes}}
+
+
+@torch.no_grad()
+def answer(model: ACNet, rows: pd.DataFrame, protocols: Protocols) -> Answered:
+    head, used, described = model.head, rows_in(protocols), _described(model, rows)
+    lookup, found = model.lookup(rows.loc[[*used, *described.values()]]), Answered({}, defaultdict(list))
+    if not model.rival:
+        adapted, found.curves["memory"] = model.adapt_all(used, lookup)
+        supports = table_lookup(used, adapted)
+
+    def scores_by_kind(graph: dgl.DGLGraph) -> dict[str, Tensor]:
+        if model.rival:
+            return {"model": model(graph)}
+        prototypes, routed = head.prototypes(graph, supports(graph.nodes["support"].data["row"]))
+        found.curves["query_enhancement"] += [routed.agreement] if routed else []
+        kinds = {"model": prototypes, "plain": head.means(graph), "described": head.add_descriptions(graph, prototypes)}
+        return {kind: head.scores(graph, vectors) for kind, vectors in kinds.items()}
+
+    for name, episodes in progress(protocols.items(), "scoring", unit="protocol"):
+        graphs = batches(episodes, lambda episode: episode_graph(episode, np.arange(0), described), lookup)
+        parts = list(map(scores_by_kind, graphs))
+        found.chosen[name] = {kind: torch.cat([part[kind].argmax(1) for part in parts]).numpy() for kind in parts[0]}
+    return found
+
+
+def _described(model: ACNet, rows: pd.DataFrame) -> dict[str, int]:
+    return description_rows(rows) if model.settings.encoder.descriptions else {}
 
 
 def describe_routing(routing: dict) -> list[str]:

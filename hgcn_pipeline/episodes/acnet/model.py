@@ -16,6 +16,7 @@ from hgcn_pipeline.episodes.acnet.none_of_these import NoneOfThese
 from hgcn_pipeline.episodes.acnet.settings import RelationSettings
 from hgcn_pipeline.episodes.caching import encode_cached
 from hgcn_pipeline.episodes.graphs import Lookup, table_lookup, with_vectors
+from hgcn_pipeline.episodes.rivals import rival_head
 from stages.episodes import Episode
 from stages.relations import marked_examples
 from stages.word_pieces import Marked
@@ -30,7 +31,12 @@ class ACNet(nn.Module):
         self.base_relations = list(base_relations)
         self.encoder = RelationEncoder(settings.encoder, len(base_relations), device)
         self.head = Induction(self.encoder.width, len(base_relations), settings)
+        self.rival = rival_head(settings.episodes.head, self.head.space.width)
         self.none_of_these = NoneOfThese() if settings.open_set.episodes else None
+
+    def forward(self, graph: dgl.DGLGraph) -> Tensor:
+        """The scores as (query, class), for episodes whose text nodes carry a `vector`."""
+        return (self.rival or self.head)(graph)
 
     def encode(self, rows: pd.DataFrame) -> Tensor:
         return self.encoder(self.encoder.pieces(marked_examples(rows))).cpu()

@@ -22,7 +22,7 @@ class RelationPredictor(Predictor):
     def __init__(self, model: ACNet, supports: pd.DataFrame, source: str) -> None:
         super().__init__(model, supports, source)
         rows = with_descriptions(self.supports.assign(split="support"), self.supports)
-        described = description_rows(rows) if model.settings.encoder.descriptions else {}
+        described = description_rows(rows) if model.settings.encoder.descriptions and not model.rival else {}
         if len(described) == len(self.classes):
             log.info("The relations' names and descriptions are used as extra examples.")
         elif described:
@@ -34,6 +34,8 @@ class RelationPredictor(Predictor):
         warn_if_inseparable(self._adapted, self.supports["label"], source)
 
     def check(self, asked: Asked) -> None:
+        if asked.together and self.model.rival:
+            raise InputError("--together needs ACNet's own head, and this run has a rival's. Leave it out.")
         if asked.none_of_these and not can_reject(self.model):
             raise InputError(
                 'This run was not calibrated to answer "none of these". Leave out --none-of-these, or train with '

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from hgcn_pipeline.episodes.acnet.settings import RoutingSettings
+from hgcn_pipeline.episodes.squash import squash
 
 _TINY = 1e-6
 _CAPSULE_NORM = 2.0  # squashed to 0.8, so that similar capsules fall within the kernel and others outside
@@ -18,12 +19,6 @@ class Routed(NamedTuple):
     capsules: Tensor  # (instance, capsule, width): v
     weights: Tensor  # (edge, 1): each input's share in v, averaged over the capsules
     agreement: Tensor  # (instance, iteration): NAS, and NaN once the instance has stopped
-
-
-def squash(vectors: Tensor) -> Tensor:
-    """Equation 3."""
-    length = torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)
-    return vectors * length / (1 + length**2)
 
 
 class AdaptiveRouting(nn.Module):

@@ -47,7 +47,8 @@ class Scorer:
         if messages:
             shots = graph.in_degrees(etype="support-prototype")[:, None]
             moved = messages.moved(prototypes, shots, graph.nodes["prototype"].data["class"])
-        scores = head.scores(graph, moved) + (messages.log_shares if messages else 0)
+        scores = self.model(graph) if self.model.rival else head.scores(graph, moved)
+        scores = scores + (messages.log_shares if messages else 0)
         if not (open_set and can_reject(self.model)):
             return scores
         if self.model.none_of_these:
@@ -57,7 +58,9 @@ class Scorer:
 
 def can_reject(model: ACNet) -> bool:
     """Runs without the regression, as those of format 1, have one learned cosine for "none of these"."""
-    return model.none_of_these.is_fitted if model.none_of_these else bool(model.settings.episodes.calibration_steps)
+    if model.none_of_these:
+        return model.none_of_these.is_fitted
+    return bool(model.settings.episodes.calibration_steps) and not model.rival
 
 
 def with_queries(episode: Episode, kept: slice | np.ndarray) -> Episode:

@@ -4,9 +4,9 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from hgcn_pipeline.episodes.settings import BackboneSettings, EvaluationSettings
+from hgcn_pipeline.episodes.settings import HEAD_MEANING, SIX_LAYER_ENCODER, BackboneSettings, EvaluationSettings, Head
 from hgcn_pipeline.settings import Changes, TaskSettings
-from stages.settings import Settings, newer_setting
+from stages.settings import Settings, ablation, newer_setting
 
 
 class RelationEncoderSettings(BackboneSettings):
@@ -30,11 +30,9 @@ class SpaceSettings(Settings):
 
 
 class RoutingSettings(Settings):
-    memory: bool = Field(True, description="Adaptive induction: adjust each support by routing over the memory.")
-    query_enhancement: bool = Field(True, description="Route a class's supports to a prototype for each query.")
-    iterations: int | None = Field(
-        None, ge=1, le=100, description="Routing iterations. Unset, each instance stops itself."
-    )
+    memory: bool = ablation(True)
+    query_enhancement: bool = ablation(True)
+    iterations: int | None = ablation(None)  # in place of each instance stopping by itself
     max_iterations: int = Field(10, ge=2, le=100, description="Adaptive routing stops here at the latest.")
     tolerance: float = Field(0.05, gt=0, description="δ: an instance stops when its agreement changes by less.")
     step: float = Field(1.0, gt=0, description="α, the step of the routing logits.")
@@ -44,6 +42,7 @@ class RoutingSettings(Settings):
 
 
 class RelationEpisodeSettings(Settings):
+    head: Head = Field("own", description=HEAD_MEANING)
     steps: int = Field(100, ge=0, description="Steps of training on episodes of the base relations.")
     batch: int = Field(4, ge=1, description="Episodes in a step.")
     ways: int = Field(10, ge=2, description="Relations in a training episode.")
@@ -61,6 +60,26 @@ class OpenSetSettings(Settings):
     )
 
 
+_PAPER: Changes = {
+    "encoder.reads": "cls",
+    "encoder.descriptions": False,
+    "base.pair_weight": 0,
+    "space.whitening": 0,
+    "space.contrast": False,
+    "space.centring": False,
+    "routing.capsules": 16,  # with 4, a support's mean of the memory's capsules keeps too little of the support
+    "routing.softmax_over": "capsules",
+    "routing.residual": False,
+    "episodes.batch": 1,
+    "episodes.ways": 5,
+    "episodes.learning_rate": 1e-4,
+    "episodes.tune_encoder": True,
+    "episodes.hide_own_memory": False,
+    "episodes.calibration_steps": 0,
+    "open_set.episodes": 0,
+}
+
+
 class RelationSettings(TaskSettings):
     encoder: RelationEncoderSettings = RelationEncoderSettings()
     base: BaseStageSettings = BaseStageSettings()
@@ -73,31 +92,25 @@ class RelationSettings(TaskSettings):
     presets: ClassVar[dict[str, Changes]] = {
         "default": {},
         "quick": {
-            "encoder.name": "sentence-transformers/all-MiniLM-L6-v2",
+            "encoder.name": SIX_LAYER_ENCODER,
             "base.steps": 400,
             "base.learning_rate": 1e-4,
             "evaluation.episodes": 500,
         },
-        "paper": {
-            "encoder.reads": "cls",
-            "encoder.descriptions": False,
+        "paper": _PAPER
+        | {
             "encoder.tuned_layers": 12,
             "encoder.dropout": True,
             "base.steps": 5000,
             "base.learning_rate": 2e-5,
-            "base.pair_weight": 0,
-            "space.whitening": 0,
-            "space.contrast": False,
-            "space.centring": False,
-            "routing.softmax_over": "capsules",
-            "routing.residual": False,
             "episodes.steps": 10_000,
-            "episodes.batch": 1,
-            "episodes.ways": 5,
-            "episodes.tune_encoder": True,
-            "episodes.hide_own_memory": False,
-            "episodes.calibration_steps": 0,
-            "open_set.episodes": 0,
             "evaluation.episodes": 4000,
+        },
+        "paper-small": _PAPER
+        | {
+            "encoder.name": SIX_LAYER_ENCODER,
+            "base.steps": 1500,
+            "base.learning_rate": 1e-4,
+            "episodes.steps": 4000,
         },
     }

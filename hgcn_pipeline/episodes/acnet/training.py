@@ -45,12 +45,14 @@ def fit(model: ACNet, rows: pd.DataFrame, seed: int) -> list[PhaseRecord]:
     if settings.episodes.tune_encoder:
         phase = episode_phase(model, base, descriptions, live_lookup(model, rows))
         records += train_cached("relation episodes", model, [phase], seed, *head_inputs)
+        if not (settings.episodes.calibration_steps or model.none_of_these):
+            return records
     lookup, phases = model.lookup(pd.concat([sample, held_out, descriptions])), []
     if not settings.episodes.tune_encoder:
         phases.append(episode_phase(model, sample, descriptions, lookup, _validation(model, held_out, lookup)))
-    if len(held_out):
+    if len(held_out) and not model.rival:
         phases.append(calibration_phase(model, held_out, descriptions, lookup))
-    records += train_cached("relation head", model.head, phases, seed, *head_inputs)
+    records += train_cached("relation head", model.rival or model.head, phases, seed, *head_inputs)
     if model.none_of_these and (sampler := EpisodeSampler(held_out)).tasks:
         model.none_of_these.fit(sampler, lookup, settings.open_set.episodes, seed)
     return records
@@ -76,6 +78,8 @@ def episode_phase(
     settings, head = model.settings.episodes, model.head
     matrices = [head.memory, *head.over_memory.parameters(), *head.over_supports.parameters()]
     groups = [{"params": matrices}, {"params": list(head.scalars.values()), "lr": 10 * settings.learning_rate}]
+    if model.rival:
+        groups = [{"params": list(model.rival.parameters())}]
     if settings.tune_encoder:
         groups.append({"params": model.encoder.backbone.tuned_parameters(), "lr": model.settings.base.learning_rate})
     return phase_of_steps(
@@ -83,7 +87,7 @@ def episode_phase(
         5 if settings.tune_encoder else _CACHED_STEPS_IN_AN_EPOCH,
         _episode_drawer(model, rows, descriptions),
         name="episodes",
-        loss=lambda graph: cross_entropy(head(with_vectors(graph, lookup)), graph.nodes["query"].data["answer"]),
+        loss=lambda graph: cross_entropy(model(with_vectors(graph, lookup)), graph.nodes["query"].data["answer"]),
         learning_rate=settings.learning_rate,
         parameters=groups,
         validate=validate,
@@ -146,4 +150,4 @@ def _validation(model: ACNet, held_out: pd.DataFrame, lookup: Lookup) -> Callabl
         for episode in sampler.draw_seeded(_VALIDATION_EPISODES, settings.ways, shots, queries=3, seed=0)
     ]
     graph = labelled_batch(episodes, lambda episode: episode_graph(episode, _visible_memory(model, episode), {}))
-    return lambda: cross_entropy(model.head(with_vectors(graph, lookup)), graph.nodes["query"].data["answer"]).item()
+    return lambda: cross_entropy(model(with_vectors(graph, lookup)), graph.nodes["query"].data["answer"]).item()

@@ -54,7 +54,7 @@ def without_supports(
 ) -> dict[str, np.ndarray]:
     """Answers that need the target's labels, or even its scale, to be those of the source tasks."""
     counts, scales = rows.loc[rows["split"] == "base", "label"].value_counts(), model.outputs.levels[0]
-    if not all(label in counts for episode in episodes for label in episode.labels):
+    if model.rival or not all(label in counts for episode in episodes for label in episode.labels):
         return {}
     chosen: dict[str, list] = {"commonest label": [], "supports ignored": [], "auxiliary classifier": []}
     for episode in episodes:

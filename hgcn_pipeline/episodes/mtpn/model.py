@@ -16,6 +16,7 @@ from hgcn_pipeline.episodes.mtpn.priors import Priors, graph_with_priors
 from hgcn_pipeline.episodes.mtpn.prototypes import Metric, PrototypeGenerator
 from hgcn_pipeline.episodes.mtpn.settings import SentimentSettings
 from hgcn_pipeline.episodes.mtpn.summariser import Summariser
+from hgcn_pipeline.episodes.rivals import rival_head
 from stages.episodes import Episode
 from stages.word_pieces import PADDING, plain_pieces
 
@@ -32,15 +33,19 @@ class MTPN(nn.Module):
         self.auxiliary = nn.Linear(settings.reader.width, len(outputs))
         self.metric = Metric(settings.reader.width, settings.reader.projection)
         self.generator = PrototypeGenerator(settings.reader.width, settings.prototypes.generator)
+        self.rival = rival_head(settings.episodes.head, settings.reader.width)
         self.scales = self.outputs.get_level_values("scale")
         self.priors = Priors(self.scales, settings.reader.width) if settings.has_priors else None
 
-    def graph(self, episode: Episode) -> dgl.DGLGraph:
-        return episode_graph(episode, self.scales, self.settings)
+    def graph(self, episode: Episode, name_evidence: Tensor | None = None) -> dgl.DGLGraph:
+        graph = episode_graph(episode, self.scales, self.settings)
+        if name_evidence is not None:
+            graph.nodes["prototype"].data["name_evidence"] = name_evidence
+        return graph
 
     def forward(self, graph: dgl.DGLGraph) -> Tensor:
         """The scores as (query, class), for episodes whose text nodes carry a `vector`."""
-        scores = self.metric(graph, self.generator)
+        scores = self.rival(graph) if self.rival else self.metric(graph, self.generator)
         return self.priors(graph, self.auxiliary, scores) if self.priors else scores
 
     def tokens(self, texts: Sequence[str]) -> list[Tensor]:

@@ -1,4 +1,4 @@
-"""MTPN on a user's own examples. It sees the supports, and no task's name or scale."""
+"""MTPN on a user's own examples. It sees the supports and their labels, and no task's name or scale."""
 
 import pandas as pd
 import torch
@@ -6,6 +6,7 @@ from torch import Tensor
 
 from hgcn_pipeline.episodes.graphs import Lookup, with_vectors
 from hgcn_pipeline.episodes.mtpn.model import MTPN
+from hgcn_pipeline.episodes.mtpn.names import name_evidence
 from hgcn_pipeline.episodes.predicting import Asked, Predictor, chunks
 from hgcn_pipeline.episodes.support_checks import warn_if_inseparable
 from stages.episodes import Episode
@@ -19,7 +20,11 @@ class SentimentPredictor(Predictor):
     def __init__(self, model: MTPN, supports: pd.DataFrame, source: str) -> None:
         super().__init__(model, supports, source)
         self._vectors = torch.cat([model.encode(part["text"].tolist()) for part in chunks(self.supports)])
-        warn_if_inseparable(model.metric.projection(self._vectors), self.supports["label"], source)
+        compared = self._vectors if model.rival else model.metric.projection(self._vectors)
+        warn_if_inseparable(compared, self.supports["label"], source)
+        self._names = name_evidence(model, self.classes)
+        if self._names is not None:
+            log.info("The classes' names have a clear meaning, and help to decide which class is which.")
         if unmatched_share(model, self.episode(0, 0), self._vectors.__getitem__) > SURELY_UNMATCHED:
             log.warning(
                 "%s: these labels contradict the model, as they fit none of the tasks that it was trained on. The "
@@ -29,7 +34,7 @@ class SentimentPredictor(Predictor):
 
     def scores(self, queries: pd.DataFrame, asked: Asked) -> Tensor:
         vectors = torch.cat([self._vectors, self.model.encode(queries["text"].tolist())])
-        graph = self.model.graph(self.episode(len(self._vectors), len(queries)))
+        graph = self.model.graph(self.episode(len(self._vectors), len(queries)), self._names)
         return self.model(with_vectors(graph, vectors.__getitem__))
 
 

@@ -35,7 +35,7 @@ class Priors(nn.Module):
         prototype += η n / (n + 50) · mean (1 − p(class | h)) φ(h)                       over its n supports
 
     φ centres and scales h. A query scores (h, 1) · prototype. One more hypothesis is that no scale fits: its evidence
-    is 0, and its weight goes to the metric network's scores.
+    is 0, and its weight goes to the metric network's scores. A prototype node's `name_evidence` adds to its evidence.
     """
 
     shares: Tensor
@@ -46,6 +46,7 @@ class Priors(nn.Module):
         """`scales` has each output's scale."""
         super().__init__()
         self.scales = torch.from_numpy(pd.factorize(np.array(scales))[0])
+        self.scale_sizes = self.scales.bincount().tolist()
         self.register_buffer("shares", 1 / self.scales.bincount()[self.scales])
         self.register_buffer("centre", torch.zeros(width))
         self.register_buffer("spread", torch.ones(()))
@@ -78,8 +79,13 @@ class Priors(nn.Module):
         unmatched = chosen.unmatched.repeat_interleave(graph.batch_num_nodes("query"))[:, None]
         return scores + unmatched * metric_scores.nan_to_num(neginf=0)
 
+    def within_scales(self, logits: Tensor) -> Tensor:
+        """(text, output): a softmax over each scale's labels."""
+        return torch.cat([part.softmax(1) for part in logits.split(self.scale_sizes, dim=1)], dim=1)
+
     def choose(self, graph: dgl.DGLGraph, auxiliary: nn.Linear) -> Chosen:
         of_classes = copy_u_sum(graph["support-prototype"], self._evidence(graph, auxiliary))
+        of_classes = of_classes + graph.nodes["prototype"].data.get("name_evidence", 0)
         slots = graph.nodes["prior"].data["slot"].split(graph.batch_num_nodes("prior").tolist())
         episodes = zip(of_classes.split(graph.batch_num_nodes("prototype").tolist()), slots, strict=True)
         weights, unmatched = [], []
@@ -95,7 +101,7 @@ class Priors(nn.Module):
     def _evidence(self, graph: dgl.DGLGraph, auxiliary: nn.Linear) -> Tensor:
         """(support, output). ε caps the harm that one mislabelled support can do."""
         logits, noise = auxiliary(graph.nodes["support"].data["vector"]), self.scalars["noise_logit"].sigmoid()
-        likelihoods = torch.cat([part.softmax(1) for part in logits.split(self.scales.bincount().tolist(), 1)], dim=1)
+        likelihoods = self.within_scales(logits)
         return self.scalars["log_evidence"].exp() * ((1 - noise) * likelihoods / self.shares + noise).log()
 
     def _pull(self, graph: dgl.DGLGraph, prototypes: Tensor) -> Tensor:

@@ -4,9 +4,9 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from hgcn_pipeline.episodes.settings import BackboneSettings, EvaluationSettings
+from hgcn_pipeline.episodes.settings import HEAD_MEANING, SIX_LAYER_ENCODER, BackboneSettings, EvaluationSettings, Head
 from hgcn_pipeline.settings import Changes, TaskSettings
-from stages.settings import Settings, newer_setting
+from stages.settings import Settings, ablation, newer_setting
 
 ATTENTION_HEADS = 4
 
@@ -20,18 +20,16 @@ class LanguageModelSettings(Settings):
 
 
 class SummariserSettings(Settings):
-    tokens: Literal["contextual", "static"] = Field(
-        "contextual", description="Token vectors: the encoder's last layer, or its table of word pieces."
-    )
+    tokens: Literal["contextual", "static"] = ablation("contextual")  # the encoder's last layer, or its input table
     sentence_vector: Literal["mean", "cls", "none"] = Field(
         "mean", description="The sentence vector that is added to each token vector."
     )
-    kind: Literal["lf-transformer", "transformer", "bigru", "none"] = Field(
-        "lf-transformer", description="The network between the token vectors and a text's vector."
+    kind: Literal["lf-transformer", "transformer", "bigru", "none"] = ablation("lf-transformer")
+    layers: int = Field(2, ge=1, le=24, description="The number of layers of the LF-Transformer.")
+    width: int = Field(
+        128, ge=8, le=4096, multiple_of=ATTENTION_HEADS, description="The hidden size of the LF-Transformer."
     )
-    layers: int = Field(2, ge=1, le=24, description="The number of layers of that network.")
-    width: int = Field(128, ge=8, le=4096, multiple_of=ATTENTION_HEADS, description="The hidden size of that network.")
-    projection: bool = Field(True, description="The non-linear projection before distances are taken.")
+    projection: bool = ablation(True)
 
 
 class LossSettings(Settings):
@@ -46,6 +44,7 @@ class LossSettings(Settings):
 
 
 class SentimentEpisodeSettings(Settings):
+    head: Head = Field("own", description=HEAD_MEANING)
     steps: int = Field(480, ge=0, description="Steps of training with both losses.")
     batch: int = Field(2, ge=1, description="Episodes in a step.")
     shots: int = Field(3, ge=1, description="Supports per class in these episodes.")
@@ -58,9 +57,9 @@ class SentimentEpisodeSettings(Settings):
 
 
 class PrototypeSettings(Settings):
-    generator: Generator = Field("bigru-attention", description="How a class's supports become its prototype.")
+    generator: Generator = ablation("bigru-attention")
     steps: int = Field(
-        600, ge=0, description="Steps that train the generator on cached vectors. With 0, the episodes train it."
+        600, ge=0, description="Steps that train the BiGRU on cached vectors. With 0, the episodes train it."
     )
     learning_rate: float = Field(2e-3, gt=0, description="The peak learning rate of those steps.")
 
@@ -72,6 +71,20 @@ class PriorSettings(Settings):
         ge=0,
         description="Steps that fit how supports weigh and move the priors. 0 turns them off.",
     )
+    names: bool = newer_setting(
+        True, before=False, description="Class names with a clear meaning help to decide which class is which."
+    )
+
+
+_PAPER: Changes = {
+    "reader.sentence_vector": "cls",
+    "reader.layers": 3,
+    "episodes.batch": 1,
+    "episodes.shots": 5,
+    "episodes.balanced": True,
+    "prototypes.steps": 0,
+    "priors.steps": 0,
+}
 
 
 class SentimentSettings(TaskSettings):
@@ -93,27 +106,33 @@ class SentimentSettings(TaskSettings):
             "episodes.texts": 4000,
             "prototypes.steps": 400,
         },
-        "paper": {
+        "paper": _PAPER
+        | {
             "encoder.name": "google-bert/bert-base-uncased",
             "encoder.max_tokens": 256,
             "encoder.tuned_layers": 12,
             "encoder.dropout": True,
             "language_model.steps": 5000,
-            "reader.sentence_vector": "cls",
-            "reader.layers": 3,
             "reader.width": 768,
             "episodes.steps": 10_000,
-            "episodes.batch": 1,
-            "episodes.shots": 5,
-            "episodes.balanced": True,
             "episodes.learning_rate": 1e-4,
             "episodes.encoder_learning_rate": 2e-5,
-            "prototypes.steps": 0,
-            "priors.steps": 0,
+        },
+        "paper-small": _PAPER
+        | {
+            "encoder.name": SIX_LAYER_ENCODER,
+            "encoder.max_tokens": 96,
+            "language_model.steps": 300,
+            "episodes.steps": 2500,
         },
     }
 
     @property
+    def auxiliary_weight(self) -> float:
+        """The rivals have one task."""
+        return self.losses.auxiliary if self.episodes.head == "own" else 0
+
+    @property
     def has_priors(self) -> bool:
         """They are the auxiliary classifier's outputs, so that must be trained."""
-        return bool(self.priors.steps and self.losses.auxiliary)
+        return bool(self.priors.steps and self.auxiliary_weight)

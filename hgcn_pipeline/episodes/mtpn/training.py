@@ -66,7 +66,7 @@ def _fit_episodes(model: MTPN, rows: pd.DataFrame, seed: int) -> list[PhaseRecor
 
 def _fit_prototypes(model: MTPN, rows: pd.DataFrame, held_out: pd.DataFrame, seed: int) -> list[PhaseRecord]:
     settings, seen = model.settings, pd.concat([rows, held_out])
-    if not (settings.prototypes.steps and settings.losses.metric):
+    if not (settings.prototypes.steps and settings.losses.metric) or model.rival:
         return []
     phase = prototype_phase(model, rows, held_out, model.lookup(seen))
     earlier = nn.ModuleList([model.backbone, model.reader, model.auxiliary, model.metric, model.generator])
@@ -84,12 +84,14 @@ def _fit_priors(
     lookup, counts = model.lookup(rows), base.groupby(["scale", "label"]).size()[model.outputs]
     model.priors.start_from(torch.tensor(counts.to_numpy()).float(), lookup(torch.tensor(rows.index.to_numpy())))
     settings = model.settings
-    inputs = (rows_key(rows), settings.reader, settings.priors, settings.episodes, weights_key(model))
+    inputs = (rows_key(rows), settings.reader, settings.priors.steps, settings.episodes, weights_key(model))
     return train_cached("priors", model.priors, [prior_phase(model, rows, lookup)], seed, *inputs)
 
 
 def _heads(model: MTPN) -> nn.ModuleList:
     """What the episodes with both losses train, beside the encoder."""
+    if model.rival:
+        return nn.ModuleList([model.reader, model.rival])
     generator = [] if model.settings.prototypes.steps else [model.generator]
     return nn.ModuleList([model.reader, model.auxiliary, model.metric, *generator])
 
@@ -105,7 +107,7 @@ def _token_lookup(model: MTPN, rows: pd.DataFrame) -> Lookup:
 
 def episode_phase(model: MTPN, rows: pd.DataFrame, lookup: Lookup) -> Phase:
     """σ · auxiliary loss + τ · metric loss. Unless the generator trains here too, a prototype is a mean."""
-    settings, weights, sampler = model.settings.episodes, model.settings.losses, EpisodeSampler(rows)
+    settings, sampler = model.settings.episodes, EpisodeSampler(rows)
     generator = None if model.settings.prototypes.steps else model.generator
 
     def draw() -> dgl.DGLGraph:
@@ -120,8 +122,9 @@ def episode_phase(model: MTPN, rows: pd.DataFrame, lookup: Lookup) -> Phase:
         auxiliary = cross_entropy(
             classified, torch.from_numpy(model.outputs.get_indexer(pd.MultiIndex.from_frame(truth)))
         )
-        metric = cross_entropy(model.metric(graph, generator), graph.nodes["query"].data["answer"])
-        return weights.auxiliary * auxiliary + weights.metric * metric
+        scores = model.rival(graph) if model.rival else model.metric(graph, generator)
+        metric = cross_entropy(scores, graph.nodes["query"].data["answer"])
+        return model.settings.auxiliary_weight * auxiliary + model.settings.losses.metric * metric
 
     groups: list[dict] = [{"params": list(_heads(model).parameters())}]
     if settings.tune_encoder:

@@ -48,7 +48,7 @@ def short(bert):
 def train(tmp_path_factory, files, short):
     def run(model, changes=None, preset="default", **request):
         entry, out = TASKS[MODELS[model].task], tmp_path_factory.mktemp("run")
-        settings = resolve(entry.settings_class(), preset, short[model] | (changes or {}))
+        settings = resolve(entry.settings_class(), preset, {}, short[model] | (changes or {}))
         commands_for(MODELS[model].task).train(
             TrainRequest(**{"model": model, "data": str(files[model]), "out": out, **request}), settings
         )

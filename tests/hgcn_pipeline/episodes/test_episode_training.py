@@ -66,15 +66,24 @@ def test_a_loss_that_is_off_trains_nothing(train, off, idle, busy):
     assert {busy, "reader"} <= changed
 
 
-def test_the_paper_presets_loss_falls(train, model):
+@pytest.mark.parametrize("preset", ["paper", "paper-small"])
+def test_a_paper_preset_tunes_every_layer_and_its_loss_falls(train, model, preset, bert):
     stronger = {
-        "acnet": {"base.learning_rate": 2e-3},
+        "acnet": {"base.learning_rate": 2e-3, "routing.capsules": 4},
         # On a random encoder, its loss stays level for up to 30 steps.
         "mtpn": {"episodes.steps": 80, "episodes.learning_rate": 3e-3, "prototypes.steps": 0, "encoder.dropout": False},
     }
-    run = train(model, {"episodes.steps": 30} | stronger[model], preset="paper")
+    run = train(model, {"episodes.steps": 30} | stronger[model], preset=preset)
     [losses] = [phase["training_losses"] for phase in metrics(run)["runs"][0]["phases"] if phase["name"] == "episodes"]
     assert losses[-1] < 0.8 * losses[0]
+    tuned = {name.partition("network.")[2]: weight for name, weight in load_file(run / "weights.safetensors").items()}
+    for name, weight in load_file(f"{bert}/model.safetensors").items():
+        assert ".layer." not in name or "key.bias" in name or not weight.equal(tuned[name.removeprefix("bert.")])
+
+
+def test_a_switch_of_an_ablation_is_not_a_users_setting(hgcn):
+    assert "routing.memory" not in hgcn("settings", "acnet").out
+    assert "no setting 'routing.memory'" in hgcn("train", "acnet", "--set", "routing.memory=false").error
 
 
 def test_an_interrupted_training_ends_like_an_unbroken_one(runs, train, model, empty_cache, monkeypatch, caplog):

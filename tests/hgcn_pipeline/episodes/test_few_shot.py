@@ -81,9 +81,9 @@ def test_descriptions_count_only_when_every_relation_has_one(runs):
     assert not np.allclose(np.log(described), np.log(plain), atol=0.01)
 
 
-def test_mtpn_sees_neither_the_task_nor_what_a_label_means(predict):
-    queries, supports = QUERIES["mtpn"], SUPPORTS["mtpn"]
-    swap = {"label": {"good": "bad", "bad": "good"}}
+def test_mtpn_sees_neither_the_task_nor_a_name_without_a_meaning(predict):
+    queries, supports = QUERIES["mtpn"], SUPPORTS["mtpn"].replace({"label": {"good": "x", "bad": "y"}})
+    swap = {"label": {"x": "y", "y": "x"}}
     first = predict("mtpn", queries, supports)
     second = predict("mtpn", queries.drop(columns="task"), supports.replace(swap).assign(task="kettle"))
     assert second.replace(swap)[["label", "confidence"]].equals(first[["label", "confidence"]])
