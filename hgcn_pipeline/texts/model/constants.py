@@ -19,7 +19,6 @@ KERNEL_SHARPNESS, KERNEL_PENALTY = 4, 0.1
 MOST_LANDMARKS = 3000  # examples that the kernel learns from; its time grows with their cube
 
 # Class names
-TEMPLATES = ("{}", "This is {}.", "Topic: {}", "{} news", "I have a question about {}.")  # a bare word is no sentence
 DESCRIPTION_WEIGHT = 4  # in labels; with less, overlapping names drift below the nearest name
 ENOUGH_LABELS = 4  # a described class with fewer also gets pseudo-labels
 PSEUDO_LABELS_WORTH = 16  # in labels, for a class with none; n labels divide it by (n + 1) squared
@@ -48,8 +47,7 @@ LEAST_DOUBT, MOST_CHARACTERS_REREAD = 0.05, 500_000  # surer texts, and any beyo
 
 # Weighing
 SMOOTHED_PRIOR = SELF_TRAINED_PRIOR = 1.5  # in log-attention: with few labels, the corpus knows more than they do
-SHARPNESS = 1.25  # how far a member's own held-out likelihood sets the attention that it starts from
-INERTIA = 3  # the nats of held-out likelihood that it takes to move the attention from there
+INERTIA = 3  # the nats of held-out likelihood that it takes to move the attention from those priors
 AGREEMENT_POWER, WITH_NAMES_POWER = (
     1.7,
     2.5,

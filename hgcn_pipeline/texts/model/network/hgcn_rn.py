@@ -128,7 +128,7 @@ class HgcnRn:
     @staticmethod
     def _wording_decides(weighing: Weighing) -> bool:
         """Whether a text's own form may tell its class as well as its neighbours do. Only then does tuning pay."""
-        alike = {each: loss for each, loss in weighing.losses_alone.items() if each.name.startswith(_ON_EVERY_VIEW)}
+        alike = {each: loss for each, loss in weighing.losses_alone().items() if each.name.startswith(_ON_EVERY_VIEW)}
         own, neighbours = (
             min((loss for each, loss in alike.items() if each.reads.startswith(view)), default=np.inf)
             for view in ("plain form", "smoothed")

@@ -38,27 +38,15 @@ class Weighing(nn.Module):
         self._usual_gates, self._gate_spreads = (
             torch.tensor([constants.GATES[str(each.gate)] for each in self._gated]).view(-1, 2).T
         )
-        # These parameters count standard deviations from their priors.
+        self._start = torch.tensor([each.log_prior for each in self._voters], dtype=torch.float32).log_softmax(0)
+        self.attention = nn.Parameter(self._start.clone(), requires_grad=attends)
+        # The other parameters count standard deviations from their priors.
         self.margin, self.gates = nn.Parameter(torch.zeros(())), nn.Parameter(torch.zeros(len(self._gated)))
         self.noise = nn.Parameter(torch.zeros(()))
         self.odds = nn.Parameter(torch.zeros(2), requires_grad=examples.multi_label)
-        alone = self._alone()
-        self.losses_alone: dict[Member, float] = dict(
-            zip((e.member for e in self._voters), alone.tolist(), strict=True)
-        )
-        self._start = torch.tensor([each.log_prior for each in self._voters], dtype=torch.float32)
-        if attends:
-            # Each voter's own mean log-likelihood, in units that shrink like its standard error.
-            judges = self._graph.nodes["doc"].data["weight"].sum().clamp(min=1)
-            self._start -= constants.SHARPNESS * alone / judges.sqrt()
-        self._start = self._start.log_softmax(0).clamp(min=-12)
-        self.attention = nn.Parameter(
-            (0.9 * self._start.exp() + 0.1 * attends / len(self._start)).log(), requires_grad=attends
-        )
 
     def phases(self) -> list[Phase]:
         if not self._graph.num_nodes("doc"):
-            self.attention.data = self._start
             return []
         steps = constants.WEIGHING_STEPS
         phase = Phase(
@@ -92,12 +80,12 @@ class Weighing(nn.Module):
         return np.array([found[each] for each in self._evidence], np.float32)
 
     @torch.no_grad()
-    def _alone(self) -> torch.Tensor:
+    def losses_alone(self) -> dict[Member, float]:
         """Each voter's loss on the held-out labels by itself, at the margin that suits it best."""
         docs = self._graph.nodes["doc"].data
         votes, bias = self._margin * docs["votes"].transpose(0, 1), self.bias(docs["log_shares"])
         losses = [self._losses(math.exp(log) * votes + bias, docs) + log**2 / 2 for log in _LOG_FACTORS]
-        return torch.stack(losses).amin(0)
+        return dict(zip((each.member for each in self._voters), torch.stack(losses).amin(0).tolist(), strict=True))
 
     def _weights(self) -> tuple[torch.Tensor, torch.Tensor]:
         spread = constants.MULTI_LABEL_SPREAD if self._examples.multi_label else constants.MARGIN_SPREAD
