@@ -60,6 +60,7 @@ COMMITTEE = {
     "even 1": {"Class priors: not shrunk": with_constants(CHANCE_SKEW=0)},
     "random 2": {"Class priors: label counts not shrunk": replaced(class_sizes, "_steadied", lambda counts: counts)},
     "names": {
+        "Names: in no sentence": with_constants(TEMPLATES=("{}",)),
         "Names: no pseudo-labels": with_constants(ENOUGH_LABELS=0),
         "Names: no vote of their own": with_constants(NAMES_SHARE=1e-6),
         "Names: worth one label": with_constants(DESCRIPTION_WEIGHT=1),

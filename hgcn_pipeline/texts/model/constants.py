@@ -19,6 +19,7 @@ KERNEL_SHARPNESS, KERNEL_PENALTY = 4, 0.1
 MOST_LANDMARKS = 3000  # examples that the kernel learns from; its time grows with their cube
 
 # Class names
+TEMPLATES = ("{}", "This is {}.", "Topic: {}", "{} news", "I have a question about {}.")  # a bare word is no sentence
 DESCRIPTION_WEIGHT = 4  # in labels; with less, overlapping names drift below the nearest name
 ENOUGH_LABELS = 4  # a described class with fewer also gets pseudo-labels
 PSEUDO_LABELS_WORTH = 16  # in labels, for a class with none; n labels divide it by (n + 1) squared

@@ -17,9 +17,12 @@ class Names:
 
     def __init__(self, corpus: Corpus, supervision: Supervision) -> None:
         self._corpus, self._supervision = corpus, supervision
-        named = [(name, number) for number, name in enumerate(supervision.names)]
-        texts, classes = zip(*dict.fromkeys([*named, *supervision.descriptions]), strict=True)
-        vectors, members = corpus.described(texts), np.arange(len(named))[:, None] == classes
+        texts = [template.format(name) for name in supervision.names for template in constants.TEMPLATES]
+        classes = np.arange(len(supervision.classes)).repeat(len(constants.TEMPLATES))
+        described = [each for each in supervision.descriptions if each[0] != supervision.names[each[1]]]
+        vectors = corpus.described([*texts, *(text for text, _ in described)])
+        weights = np.r_[np.full(len(texts), 1 / len(constants.TEMPLATES)), np.ones(len(described))]
+        members = (np.r_[classes, [number for _, number in described]] == np.unique(classes)[:, None]) * weights
         self._heads: dict[str, Head] = {}
         for view in SMOOTHED_VIEWS:
             means = (members / members.sum(1, keepdims=True)).astype(np.float32) @ vectors[f"plain {view.key}"]
