@@ -35,8 +35,10 @@ def resolve(
         raise unknown_name("preset", preset, settings_class.presets)
     nested = settings_class(preset=preset).model_dump()
     known = dict(described_fields(settings_class))
-    for name in (changes := flatten(changes)):
-        _check_name(name, nested, known)
+    usual = flatten(nested).items()
+    for name, value in (changes := flatten(changes)).items():
+        if (name, value) not in usual:  # a file that lists every value may also list an ablation's
+            _check_name(name, nested, known)
     for name, value in (settings_class.presets[preset] | (carried or {}) | changes).items():
         *sections, last = name.split(".")
         section = nested

@@ -26,6 +26,6 @@ def measure(corpus, labels, variant, seed):
 
 SUITE = Suite(
     measure,
-    trials=grid(["snippets", "banking77", "trec"], "even 10", "committee", range(3)),
+    trials=grid(["snippets:4000", "banking77:5000", "trec"], "even 10", "committee", range(3)),
     tables={"deletion": Table("corpus", {"The first three": "first", "Three at random": "random"})},
 )

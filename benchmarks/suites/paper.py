@@ -4,7 +4,7 @@ from benchmarks.harness import Suite, Table, grid, show
 from benchmarks.text_runs import figures, fit
 
 MODELS = {"hgcn-rn": "HGCN-RN", "hgat": "HGAT", "textgcn": "TextGCN", "cnn": "CNN", "lstm": "LSTM", "tfidf": "TF-IDF"}
-MODELS_OVER_SHOTS, SEEDS = ["hgcn-rn", "hgat", "textgcn"], range(10)
+MODELS_OVER_SHOTS, SEEDS = ["hgcn-rn", "hgat"], range(10)
 # The preset's own value comes first.
 SWEEPS = {
     "model.removal_rate": [0.05, 0, 0.2, 0.4],
@@ -45,7 +45,7 @@ SUITE = Suite(
     measure,
     trials=[
         *grid(["agnews-tagme", "agnews", "snippets", "mr"], "even 10", MODELS, SEEDS),
-        *grid("agnews", ["even 2", "even 40"], MODELS_OVER_SHOTS, SEEDS),
+        *grid("agnews", ["even 2", "even 40"], MODELS_OVER_SHOTS, range(3)),
         *grid("agnews", "even 10", CHANGES, SEEDS),
     ],
     tables={

@@ -7,6 +7,7 @@ from benchmarks.harness import Suite, Table, grid
 from benchmarks.projects import accuracy_of, project_of, true_labels
 
 ROUND_PER_CLASS = 3
+CORPORA = ["banking77:5000", "snippets:4000", "atis", "agnews:3000", "trec", "stackoverflow:4000"]
 
 
 def measure(corpus, labels, variant, seed):
@@ -26,7 +27,7 @@ def measure(corpus, labels, variant, seed):
 
 SUITE = Suite(
     measure,
-    trials=grid(["banking77", "snippets", "atis", "agnews", "trec", "stackoverflow"], seeds=range(3)),
+    trials=grid(CORPORA, seeds=range(3)),
     tables={
         "rounds": Table(
             "corpus",

@@ -7,7 +7,10 @@ from typer import Option
 
 from hgcn_pipeline.settings import Changes, read_changes
 
-Preset = Annotated[str | None, Option(metavar="NAME", help="default, quick, paper or, for texts, accurate.")]
+Preset = Annotated[
+    str | None,
+    Option(metavar="NAME", help="default, quick or paper; accurate for texts; paper-small for acnet and mtpn."),
+]
 Language = Annotated[str | None, Option(metavar="CODE", help="The texts' language: en, de, zh, …")]
 Linker = Annotated[str | None, Option(metavar="SOURCE", help="Entity links: local, tagme, none, or a file.")]
 KnowledgeBase = Annotated[str | None, Option(metavar="NAME", help="Knowledge base: starter, sample, or a folder.")]

@@ -1,4 +1,4 @@
-"""Several fits as one model: the weighted mean of their scores."""
+"""Several fits as one model: a weighted sum of their scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -49,10 +49,8 @@ LEAST_DOUBT, MOST_CHARACTERS_REREAD = 0.05, 500_000  # surer texts, and any beyo
 # Weighing
 SMOOTHED_PRIOR = SELF_TRAINED_PRIOR = 1.5  # in log-attention: with few labels, the corpus knows more than they do
 INERTIA = 3  # the nats of held-out likelihood that it takes to move the attention from those priors
-AGREEMENT_POWER, WITH_NAMES_POWER = (
-    1.7,
-    2.5,
-)  # voters agree more often than they are right, and more so on pseudo-labels
+AGREEMENT_POWER = 1.7  # voters agree more often than they are right
+WITH_NAMES_POWER = 2.5  # and more so where they learn from the same pseudo-labels
 MOST_AGREEMENT = 0.97  # even unanimous voters are sometimes wrong
 MULTI_LABEL_MARGIN = 1.5  # in nats, before any label: there are no self-trained voters whose agreement could set it
 MARGIN_SPREAD, MULTI_LABEL_SPREAD = 0.5, 1.0  # in logs: how far the labels move the margin from there
@@ -80,9 +78,7 @@ THRESHOLDS = (0.1, 0.5)  # multi-label: a class that is more likely than not is 
 
 # A language model's labels
 MODEL_LABEL_WEIGHT = 0.9  # below 1, so that people's labels alone judge the members if there are enough
-DIVERGENCE_FOR_NO_SHARE = (
-    0.29  # in nats; good teachers mostly stay under half of it, and one that swaps classes is above
-)
+DIVERGENCE_FOR_NO_SHARE = 0.24  # in nats: about twice a good teacher's, and half that of one that swaps classes
 SHARE_SPREAD = 0.25  # how far people's labels move a student's share from there
 MOST_MODEL_CONFIDENCE = 0.99
 

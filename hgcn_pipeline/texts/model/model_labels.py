@@ -18,6 +18,8 @@ from hgcn_pipeline.texts.model.blend import Blend, blended
 from hgcn_pipeline.texts.model.network.hgcn_rn import Fitted
 
 _SHARES = np.linspace(0, 1, 21)
+_FACTORS = np.geomspace(1, 4, 13).tolist()
+_TEXTS_COMPARED = 5000
 
 
 def fit_with_model_labels(
@@ -38,12 +40,17 @@ def fit_with_model_labels(
     base, weights, students = fit(people, False), dict.fromkeys(asked, 0.0), {}
     for model, labels in asked.items():
         if taught := _taught(people, labels, groups):
-            student = students[model] = fit(taught, False)
-            usual = share_by_agreement(base.probabilities, student.probabilities)
-            weights[model] = share_by_labels(usual, held_out(base), held_out(student), people)
+            student = fit(taught, False)
+            factor = _as_sure_as(base.probabilities, student.probabilities, people.multi_label)
+            answers, unseen = (
+                _scaled(x, factor, people.multi_label) for x in (student.probabilities, held_out(student))
+            )
+            usual = share_by_agreement(base.probabilities, answers)
+            weights[model], students[model] = share_by_labels(usual, held_out(base), unseen, people), (student, factor)
     total = max(1, sum(weights.values()))
     weights = {model: weight / total for model, weight in weights.items()}
-    offered = [(base, round(1 - sum(weights.values()), 6)), *((students[model], weights[model]) for model in students)]
+    offered = [(base, round(1 - sum(weights.values()), 6))]
+    offered += [(student, factor * weights[model]) for model, (student, factor) in students.items()]
     parts = [fit(part.supervision, True) if slow else part for part, share in offered if share]
     shares = np.array([share for _, share in offered if share])
     probabilities = blended([part.probabilities for part in parts], shares, people.multi_label)
@@ -77,6 +84,16 @@ def share_by_labels(usual: float, base: np.ndarray, student: np.ndarray, people:
         chances = np.where(targets, found, 1 - found if people.multi_label else 1).prod(1)
         losses.append(-np.log(chances + np.exp(constants.LABEL_NOISE) / targets.shape[1]).sum())
     return float(_SHARES[np.argmin(losses + ((_SHARES - max(usual, 0)) / constants.SHARE_SPREAD) ** 2 / 2)])
+
+
+def _as_sure_as(base: np.ndarray, student: np.ndarray, multi_label: bool) -> float:
+    """A factor of at least 1 on the student's scores. A model's random slips make it unsure, but hardly wrong."""
+    confidences = [_scaled(student[:_TEXTS_COMPARED], factor, multi_label).max(1).mean() for factor in _FACTORS]
+    return _FACTORS[np.abs(np.array(confidences) - base[:_TEXTS_COMPARED].max(1).mean()).argmin()]
+
+
+def _scaled(probabilities: np.ndarray, factor: float, multi_label: bool) -> np.ndarray:
+    return blended([probabilities], np.array([factor]), multi_label)
 
 
 def _taught(people: Supervision, labels: Mapping[int, Names], groups: np.ndarray) -> Supervision | None:

@@ -10,7 +10,9 @@ from safetensors.torch import load_file
 
 from hgcn_pipeline import InputError, load_graph
 from hgcn_pipeline.episodes import caching
+from hgcn_pipeline.episodes.acnet.settings import RelationSettings
 from hgcn_pipeline.episodes.data import example_keys, hold_out, training_rows
+from hgcn_pipeline.settings import resolve
 from hgcn_pipeline.training.checkpoint import Checkpoint
 from stages.files import read_json, sha256_of
 from tests import tiny_bert
@@ -84,6 +86,7 @@ def test_a_paper_preset_tunes_every_layer_and_its_loss_falls(train, model, prese
 def test_a_switch_of_an_ablation_is_not_a_users_setting(hgcn):
     assert "routing.memory" not in hgcn("settings", "acnet").out
     assert "no setting 'routing.memory'" in hgcn("train", "acnet", "--set", "routing.memory=false").error
+    assert resolve(RelationSettings, "default", {"routing": {"memory": True}}) == RelationSettings()
 
 
 def test_an_interrupted_training_ends_like_an_unbroken_one(runs, train, model, empty_cache, monkeypatch, caplog):
