@@ -46,8 +46,8 @@ SUITE = Suite(
         trial
         for corpus in CORPORA
         for trial in (
-            *grid(corpus, ["random 10"] if "atis" in corpus else ["even 5", "random 10"], "", range(2)),
-            *grid(corpus, "random 3", ["then uncertain texts", "then sure texts"], range(2)),
+            *grid(corpus, ["random 10"] if "atis" in corpus else ["even 5", "random 10"], "", range(6)),
+            *grid(corpus, "random 3", ["then uncertain texts", "then sure texts"], range(6)),
         )
     ],
     tables={"coverage": share},

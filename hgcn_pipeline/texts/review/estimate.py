@@ -31,7 +31,7 @@ class Estimate:
     """`id`, `text`, `given`, `predicted` and `confidence`, indexed by the corpus's rows."""
     multi_label: bool = False
     shift: float = 0
-    """How much surer the models are of the unlabelled texts than of these: how untypical the labelled ones are."""
+    """How much surer the whole model is of the other texts, because they are easier or because it has more labels."""
     shares: Mapping[str, float] = field(default_factory=dict)
     """With one label a text, each class's share of the corpus by the model. The labels' own shares may differ."""
 
@@ -79,15 +79,16 @@ def cross_validate(fitter: Fitter, labels: LabelSet, model_name: str, seed: int 
     targets, groups = labels.targets(rows, classes), fitter.sthin.repeat_groups[rows].tolist()
     folds = stratified_folds(targets, groups, keep_classes=not labels.multi_label)
     used = [fold for fold in np.unique(folds[folds != NEVER_HELD_OUT]) if targets[folds != fold].any()]
-    parts, usual = [], []
+    parts = []
     for number, fold in enumerate(used, 1):
         log.info("Cross-validation: fold %d of %d", number, len(used))
         unseen = rows[folds == fold]
         run = fitter.fit(labels.with_use(unseen, Use.WITHHELD), model_name, seed)
         parts.append(compared(run, unseen, cells, run.probabilities[unseen]))
-        usual.append(_usual_confidence(run, rows))
-    estimate = _shifted(pd.concat(parts).sort_index(), run, float(np.mean(usual))) if parts else None
-    return estimate if estimate and abs(estimate.shift) <= _LARGEST_SHIFT else None
+    if not parts:
+        return None
+    estimate = _shifted(pd.concat(parts).sort_index(), fitter.fit(labels, model_name, seed), rows)
+    return estimate if abs(estimate.shift) <= _LARGEST_SHIFT else None
 
 
 def held_out_estimate(run: TextRun, labels: LabelSet) -> Estimate | None:
@@ -97,7 +98,7 @@ def held_out_estimate(run: TextRun, labels: LabelSet) -> Estimate | None:
     rows, cells = np.flatnonzero(run.given != UNLABELLED), labels.cells(Use.TRAIN)
     is_held = ~np.isnan(run.held_out).any(1) & (cells[rows] != UNLABELLED)
     answers = compared(run, rows[is_held], cells, run.held_out[is_held])
-    return _shifted(answers, run, _usual_confidence(run, rows)) if is_held.any() else None
+    return _shifted(answers, run, rows) if is_held.any() else None
 
 
 def _usual_confidence(run: TextRun, labelled: np.ndarray) -> float:
@@ -108,11 +109,9 @@ def _usual_confidence(run: TextRun, labelled: np.ndarray) -> float:
     return float(found.mean()) if len(found) else np.nan
 
 
-def _shifted(answers: pd.DataFrame, run: TextRun, usual_confidence: float) -> Estimate:
-    shift, multi_label = (
-        float(np.nan_to_num(usual_confidence - answers["confidence"].mean())),
-        run.threshold is not None,
-    )
+def _shifted(answers: pd.DataFrame, run: TextRun, labelled: np.ndarray) -> Estimate:
+    shift = float(np.nan_to_num(_usual_confidence(run, labelled) - answers["confidence"].mean()))
+    multi_label = run.threshold is not None
     shares = {} if multi_label else dict(zip(run.classes, run.probabilities.mean(0).tolist(), strict=True))
     return Estimate(answers, multi_label, shift, shares)
 
