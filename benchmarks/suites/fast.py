@@ -18,7 +18,7 @@ def measure(corpus, labels, variant, seed):
 
 SUITE = Suite(
     measure,
-    trials=grid(["snippets", "banking77:4000", "mr:3000"], "even 10", "committee", range(3)),
+    trials=grid(["banking77:4000", "mr:3000"], "even 10", "committee", range(3)),
     tables={
         "accuracy": Table(
             "corpus", {"`predict`": "predict", "`predict --fast`": "fast", "Their agreement": "agreement"}
