@@ -20,7 +20,7 @@ def expected_margin(voters: Sequence[Evidence], power: float) -> float:
     """
     answers = [each.typical.argmax(1) for each in voters if each.member.name.startswith("self-trained")]
     if not answers:
-        return constants.MULTI_LABEL_MARGIN
+        return constants.USUAL_MARGIN
     scores = np.tensordot(softmax([each.log_prior for each in voters]), [each.typical for each in voters], 1)
     chance, read = 1 / scores.shape[1], scores[:: 1 + scores.size // _SCORES_READ]
     agreement = np.mean([first == second for first, second in combinations(answers, 2)])

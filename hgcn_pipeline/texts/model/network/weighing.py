@@ -89,6 +89,8 @@ class Weighing(nn.Module):
 
     def _weights(self) -> tuple[torch.Tensor, torch.Tensor]:
         spread = constants.MULTI_LABEL_SPREAD if self._examples.multi_label else constants.MARGIN_SPREAD
+        # Voters that hardly agree don't prove that none is right, so a usual margin stays within two deviations.
+        spread = max(spread, math.log(constants.USUAL_MARGIN / self._margin) / 2)
         margin = self._margin * (spread * self.margin).exp()
         return margin * self.attention.softmax(0), (self._usual_gates + self._gate_spreads * self.gates).relu()
 
