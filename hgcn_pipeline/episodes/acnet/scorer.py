@@ -39,21 +39,21 @@ class Scorer:
         return torch.cat([self._scores(part, open_set, messages) for part in parts])
 
     def _scores(self, episode: Episode, open_set: bool, messages: Messages | None) -> Tensor:
-        head, graph = (
-            self.model.head,
-            with_vectors(routing_graph(episode, np.arange(0), self.descriptions), self.lookup),
-        )
-        prototypes = moved = head.add_descriptions(graph, head.prototypes(graph, self.adapted)[0])
-        if messages:
-            shots = graph.in_degrees(etype="support-prototype")[:, None]
-            moved = messages.moved(prototypes, shots, graph.nodes["prototype"].data["class"])
-        scores = self.model(graph) if self.model.rival else head.scores(graph, moved)
-        scores = scores + (messages.log_shares if messages else 0)
-        if not (open_set and can_reject(self.model)):
-            return scores
-        if self.model.none_of_these:
+        graph = with_vectors(routing_graph(episode, np.arange(0), self.descriptions), self.lookup)
+        head, rejects = self.model.head, open_set and can_reject(self.model)
+        if self.model.rival:
+            scores = self.model.rival(graph)
+        else:
+            prototypes = moved = head.add_descriptions(graph, head.prototypes(graph, self.adapted)[0])
+            if messages:
+                shots = graph.in_degrees(etype="support-prototype")[:, None]
+                moved = messages.moved(prototypes, shots, graph.nodes["prototype"].data["class"])
+            scores = head.scores(graph, moved) + (messages.log_shares if messages else 0)
+            if rejects and not self.model.none_of_these:
+                return head.with_none(graph, prototypes, scores)
+        if rejects and self.model.none_of_these:
             return self.model.none_of_these(with_vectors(prototype_graph(episode), self.lookup), scores)
-        return head.with_none(graph, prototypes, scores)
+        return scores
 
 
 def can_reject(model: ACNet) -> bool:
