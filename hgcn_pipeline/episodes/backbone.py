@@ -15,6 +15,7 @@ from stages.word_pieces import PADDING
 _PADDING_SHARE = 0.12
 _TOKENS_AT_LEAST = 256  # smaller matrices multiply slowly
 _TOKENS_AT_MOST = 4096
+_TOKENS_ON_A_GPU = 8192
 
 
 class Backbone(nn.Module):
@@ -63,24 +64,24 @@ class Backbone(nn.Module):
         Shapes:
             pieces: (text, 2, token), the ids and the roles.
         """
-        pieces = pieces.to(self.device)
         lengths, order = (pieces[:, 1] != PADDING).sum(1).sort(stable=True)
         results = []
-        for group in similar_lengths(lengths.tolist()):
-            ids, roles = pieces[order[group], :, : int(lengths[group][-1])].long().unbind(1)
+        for group in similar_lengths(lengths.tolist(), self.device):
+            ids, roles = pieces[order[group], :, : int(lengths[group][-1])].to(self.device, torch.int64).unbind(1)
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.uses_bf16):
                 output = self.network(input_ids=ids, attention_mask=roles != PADDING, output_hidden_states=True)
             results.append(pool(output.hidden_states, roles))
         return torch.cat(results)[order.argsort()]
 
 
-def similar_lengths(lengths: list[int]) -> Iterator[slice]:
-    """Split ascending lengths into groups that need little padding."""
+def similar_lengths(lengths: list[int], device: torch.device) -> Iterator[slice]:
+    """Split ascending lengths into groups that need little padding. On a GPU, another group costs more than padding."""
+    least, most = (_TOKENS_AT_LEAST, _TOKENS_AT_MOST) if device.type == "cpu" else (_TOKENS_ON_A_GPU,) * 2
     start, tokens = 0, 0
     for end, length in enumerate(lengths):
         padded = (end - start + 1) * length
-        wasteful = tokens >= _TOKENS_AT_LEAST and tokens + length < (1 - _PADDING_SHARE) * padded
-        if end > start and (wasteful or padded > _TOKENS_AT_MOST):
+        wasteful = tokens >= least and tokens + length < (1 - _PADDING_SHARE) * padded
+        if end > start and (wasteful or padded > most):
             yield slice(start, end)
             start, tokens = end, 0
         tokens += length

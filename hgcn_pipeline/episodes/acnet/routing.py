@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import dgl
 import torch
-from dgl.ops import copy_e_sum, e_div_v, edge_softmax, u_add_v, u_dot_v, u_mul_e_sum
+from dgl.ops import copy_e_sum, e_div_v, edge_softmax, u_add_v
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from hgcn_pipeline.episodes.acnet.capsule_products import dots, weighted_sums
 from hgcn_pipeline.episodes.acnet.settings import RoutingSettings
 from hgcn_pipeline.episodes.squash import squash
 
@@ -54,15 +55,15 @@ class AdaptiveRouting(nn.Module):
         standard_inputs, input_squares = _standardised(inputs), inputs.square().sum(2, keepdim=True)
 
         def correction(guides: Tensor) -> Tensor:
-            return u_dot_v(edges, standard_inputs, _standardised(guides)).tanh()  # (edge, capsule, 1)
+            return dots(edges, standard_inputs, _standardised(guides)).tanh()  # (edge, capsule, 1)
 
         def kernel(outputs: Tensor) -> Tensor:
             squares = u_add_v(edges, input_squares, outputs.square().sum(2, keepdim=True))
-            return (1 - (squares - 2 * u_dot_v(edges, inputs, outputs)).clamp(min=_TINY).sqrt()).relu()
+            return (1 - (squares - 2 * dots(edges, inputs, outputs)).clamp(min=_TINY).sqrt()).relu()
 
         pearson = correction(guides)
         logits = weights = torch.zeros_like(pearson)
-        outputs = u_mul_e_sum(edges, inputs, pearson + 1 / edges.in_degrees()[instance_of, None, None])
+        outputs = weighted_sums(edges, inputs, pearson + 1 / edges.in_degrees()[instance_of, None, None])
         closeness = kernel(outputs)
         running = torch.ones(len(guides), dtype=torch.bool)
         agreement: list[Tensor] = []
@@ -73,7 +74,7 @@ class AdaptiveRouting(nn.Module):
             weights = torch.where(
                 running[instance_of, None, None], e_div_v(edges, pull, copy_e_sum(edges, pull)), weights
             )
-            outputs = u_mul_e_sum(edges, inputs, weights)
+            outputs = weighted_sums(edges, inputs, weights)
             closeness = kernel(outputs)
             logits = logits + settings.step * (closeness + pearson)
             score = (copy_e_sum(edges, (coupling * closeness).detach()).sum((1, 2)) + _TINY).log()

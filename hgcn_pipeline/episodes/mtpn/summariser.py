@@ -36,7 +36,7 @@ class Summariser(nn.Module):
         device = self.norm.weight.device
         lengths, order = torch.tensor([len(tokens) for tokens in texts]).sort(stable=True)
         results = []
-        for group in similar_lengths(lengths.tolist()):
+        for group in similar_lengths(lengths.tolist(), device):
             tokens = pad_sequence([texts[number] for number in order[group]], batch_first=True).to(device).float()
             results.append(self._summarise(tokens, (torch.arange(tokens.shape[1]) < lengths[group, None]).to(device)))
         return torch.cat(results)[order.argsort()]

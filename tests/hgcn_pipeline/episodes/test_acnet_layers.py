@@ -80,9 +80,11 @@ def algorithm_1(routing, inputs, guide):
             return v.flatten(), shares.mean(1), torch.stack(curve)
 
 
+@pytest.mark.parametrize("pairs_per_edge", [0, 1000], ids=["along the edges", "for all pairs"])
 @pytest.mark.parametrize("settings", FORMS)
 @torch.no_grad()
-def test_scores_follow_the_equations(settings):
+def test_scores_follow_the_equations(settings, pairs_per_edge, monkeypatch):
+    monkeypatch.setattr("hgcn_pipeline.episodes.acnet.capsule_products._PAIRS_PER_EDGE", pairs_per_edge)
     head, vectors = build(**settings)
     memory, adapted, expected = normalize(head.memory), [], []
     for e in vectors[FIRST.supports]:
