@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 from collections.abc import Iterable
 from threading import Thread, current_thread
 from typing import Any
@@ -30,3 +31,17 @@ def progress(items: Iterable[Any] | None, description: str, *, total: int | None
     )
     bars[bar] = current_thread()
     return bar
+
+
+class Occasional(logging.Filter):
+    """Lets a warning through again only after some seconds, whatever its figures."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._due = seconds, dict[object, float]()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno != logging.WARNING:
+            return True
+        if is_due := time.monotonic() >= self._due.get(record.msg, 0):
+            self._due[record.msg] = time.monotonic() + self._seconds
+        return is_due

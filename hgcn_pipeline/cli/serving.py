@@ -18,11 +18,12 @@ from hgcn_pipeline.cli.option_groups import option_groups
 from hgcn_pipeline.registry import MODELS, NETWORK
 from hgcn_pipeline.settings import Changes
 from stages.errors import InputError
-from stages.progress import log
+from stages.progress import Occasional, log
 from stages.tables.options import ReadOptions
 
 _APP_PORT, _SERVE_PORT = 8750, 8000
 _ANY_ADDRESS = r"(?<=//)(0\.0\.0\.0|\[::\])"
+_SECONDS_BETWEEN_WARNINGS = 600
 _SECONDS_A_TURN = 0.0005  # a request waits this long for a fit in the background, whenever it has called NumPy
 
 
@@ -101,10 +102,14 @@ def serve(
     read_manifest(run, "run")
     given = {"top_k": top_k, "min_confidence": min_confidence, "precision": precision, "fast": fast or None}
     with listen(host, port, _SERVE_PORT) as listener:
+        from threadpoolctl import threadpool_limits
+
         from hgcn_pipeline.web.api import make_api
         from hgcn_pipeline.web.served import open_served
 
         served = open_served(run, {name: value for name, value in given.items() if value is not None}, device, encoder)
         log.setLevel(logging.WARNING)  # no progress bar for each request
+        log.addFilter(Occasional(_SECONDS_BETWEEN_WARNINGS))
+        threadpool_limits(1, "blas")  # its idle threads would spin on the cores that the encoders need
         print(f"Serving {served.model_name} at {url_of(listener)} (POST /predict; Ctrl-C stops it)", flush=True)
         answer_on(listener, make_api(served, token))

@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Lock
 from typing import Any
 
 from hgcn_pipeline.web.contract import Options
@@ -16,21 +17,21 @@ Predictions = list[dict[str, Any]]
 class Batcher:
     def __init__(self, served: Served) -> None:
         self._served, self._waiting = served, deque[tuple[Any, Future[Predictions]]]()
-        # The model uses every core by itself, and each further thread would keep a heap of its own.
-        self._worker = ThreadPoolExecutor(1)
+        self._workers, self._taking = ThreadPoolExecutor(served.batches_at_once), Lock()
 
     async def predictions(self, request: Options) -> Predictions:
         future = Future[Predictions]()
         future.set_running_or_notify_cancel()  # a client that leaves must not cancel its batch
         self._waiting.append((request, future))
-        self._worker.submit(self._answer_next)
+        self._workers.submit(self._answer_next)
         return await asyncio.wrap_future(future)
 
     def _answer_next(self) -> None:
         batch, texts = list[tuple[Any, Future[Predictions]]](), 0
-        while self._waiting and (not batch or self._joins(batch[0][0], self._waiting[0][0], texts)):
-            batch.append(self._waiting.popleft())
-            texts += len(batch[-1][0].texts)
+        with self._taking:
+            while self._waiting and (not batch or self._joins(batch[0][0], self._waiting[0][0], texts)):
+                batch.append(self._waiting.popleft())
+                texts += len(batch[-1][0].texts)
         if batch:
             self._answer(batch)
 

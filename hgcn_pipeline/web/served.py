@@ -23,6 +23,7 @@ _SUPPORT_SETS_KEPT = 4
 
 class Served(ABC):
     request_class: type[Options]
+    batches_at_once = 1
 
     def __init__(self, model_name: str, defaults: dict[str, Any]) -> None:
         self.model_name, self._defaults = model_name, defaults
@@ -43,6 +44,7 @@ class Served(ABC):
 
 class ServedTexts(Served):
     request_class = TextRequest
+    batches_at_once = 2  # only the encoders use every core, so one batch is encoded while the other is in Python
 
     def __init__(self, project: Project, model_name: str, defaults: dict[str, Any]) -> None:
         super().__init__(model_name, defaults)

@@ -1,7 +1,9 @@
 import asyncio
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -13,6 +15,7 @@ from hgcn_pipeline.web.api import make_api
 from hgcn_pipeline.web.batching import Batcher
 from hgcn_pipeline.web.contract import MAX_BYTES, MAX_TEXTS, TextRequest
 from hgcn_pipeline.web.served import open_served
+from stages.progress import Occasional, log
 from tests import tiny_bert
 
 TEXTS = ["The striker scored twice", "", "Bake the bread for an hour", "<b>Telescope</b> finds water 🔭", "=1+1"]
@@ -41,6 +44,13 @@ def test_a_real_server_gives_the_answers_of_predict(run, hgcn, server):
     assert answer.json() == {"predictions": predicted("fast.csv")}
     alone = requests.post(f"{url}/predict", json={"texts": TEXTS[:1], "top_k": 1}, timeout=120).json()["predictions"]
     assert [list(each) for each in alone] == [["label", "confidence"]]
+
+    def answer_to(text):
+        return requests.post(f"{url}/predict", json={"texts": [text], "min_confidence": 0.4}, timeout=120).json()
+
+    with ThreadPoolExecutor(16) as clients:
+        at_once = [each["predictions"][0] for each in clients.map(answer_to, TEXTS * 10)]
+    assert at_once == [pytest.approx(row, abs=2e-4) for row in predicted("new.predictions.csv")] * 10
     assert requests.post(f"{url}/predict", json={"texts": []}, timeout=120).json() == {"predictions": []}
     assert requests.get(f"{url}/health", timeout=120).json() == {"status": "ok", "model": "hgcn-rn"}
 
@@ -139,8 +149,18 @@ def test_a_caller_gets_back_its_id_and_the_runs_own_columns(hgcn, demo):
     assert "needs 'Subject' and 'Body'" in client.post("/predict", json={"texts": [{"Body": "a"}]}).json()["detail"]
 
 
+def test_a_warning_is_repeated_only_after_a_while(caplog, monkeypatch):
+    monkeypatch.setattr(log, "filters", [Occasional(60)])
+    for now, message in [(0, "drift %d"), (59, "drift %d"), (59, "column %d"), (61, "drift %d")]:
+        monkeypatch.setattr("stages.progress.time", SimpleNamespace(monotonic=lambda now=now: now))
+        log.warning(message, now)
+    assert caplog.messages == ["drift 0", "column 59", "drift 61"]
+
+
 def test_waiting_requests_share_a_batch_and_only_a_bad_one_is_refused():
     class Echo:
+        batches_at_once = 1
+
         def __init__(self):
             self.batches, self.may_go_on = [], threading.Event()
 
