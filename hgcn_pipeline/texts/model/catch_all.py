@@ -8,6 +8,7 @@ from graph_builders.sthin.stored import Features
 from hgcn_pipeline.texts.labels.supervision import Supervision
 from hgcn_pipeline.texts.model.evidence.corpus import SMOOTHED_JOINT, Corpus, read
 from hgcn_pipeline.texts.model.probabilities import sigmoid
+from stages.clustering import centres_of, nearest_of, settled
 from stages.rows import unit_rows
 
 _SOFTNESS = 0.05
@@ -17,7 +18,7 @@ _SURENESS = 4  # the power of a doc's probability by which it counts towards a c
 # Docs that are farther from the classes than all but this share of the labelled texts show where the strays lie.
 _DOUBTFUL = 0.1
 _STRAY_WEIGHT = 0.5
-_DOCS_PER_GROUP, _GROUPS_PER_CLASS, _ROUNDS = 10, 2, 5
+_DOCS_PER_GROUP, _GROUPS_PER_CLASS, _ROUNDS = 10, 2, 4
 _CUTS = np.linspace(0.05, 0.3, 6)  # quantiles of the labelled texts' nearness
 _LEAST_STRAYS = 0.02  # so that a corpus without any still has a border for new texts
 
@@ -95,14 +96,13 @@ def _left_out_nearness(vectors: np.ndarray, members: np.ndarray, sums: np.ndarra
 
 
 def _groups(vectors: np.ndarray, weights: np.ndarray, most: int) -> np.ndarray:
-    """The centres that spherical k-means finds."""
+    """The centres that k-means finds from a random start, since k-means++ would start at the outliers."""
     count = min(most, int(weights.sum()) // _DOCS_PER_GROUP)
     if not count:
         return vectors[:0]
-    centres = vectors[np.random.default_rng(0).choice(len(vectors), count, replace=False, p=weights / weights.sum())]
-    for _ in range(_ROUNDS):
-        centres = unit_rows((((vectors @ centres.T).argmax(1) == np.arange(count)[:, None]) * weights) @ vectors)
-    return centres
+    starts = vectors[np.random.default_rng(0).choice(len(vectors), count, replace=False, p=weights / weights.sum())]
+    weighted = vectors * weights[:, None]
+    return centres_of(weighted, settled(weighted, nearest_of(vectors, starts), _ROUNDS))
 
 
 def _stray_share(nearness: np.ndarray, weights: np.ndarray, inside: np.ndarray) -> float:

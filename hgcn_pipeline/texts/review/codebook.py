@@ -9,10 +9,10 @@ import pandas as pd
 from graph_builders.sthin.stored import Sthin
 from hgcn_pipeline.texts.labels.class_files import EXAMPLES_OF_A_GROUP, REPLACES
 from hgcn_pipeline.texts.labels.tree import leaf_of, theme_of
-from hgcn_pipeline.texts.review.clustering import centres_of
 from hgcn_pipeline.texts.review.discovery import terms_of_groups
 from hgcn_pipeline.texts.review.keywords import names_of
 from hgcn_pipeline.texts.review.vectors import placed_vectors
+from stages.clustering import centres_of
 from stages.corpus import UNLABELLED, excerpt
 
 _FEWEST_GROUPS_FOR_THEMES = 6

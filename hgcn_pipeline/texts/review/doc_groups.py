@@ -3,9 +3,9 @@
 import numpy as np
 
 from graph_builders.sthin.stored import Sthin
-from hgcn_pipeline.texts.review.clustering import centres_of
 from hgcn_pipeline.texts.review.grouping import discriminant_scores, find_groups, likeliest_count
 from hgcn_pipeline.texts.review.vectors import own_vectors, placed_vectors
+from stages.clustering import centres_of
 from stages.rows import unit_rows
 
 _CLUSTERED_ROWS, _SHARD = 20_000, 20_000

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from scipy import sparse
 
-from hgcn_pipeline.texts.review.clustering import improved, members, settled, spherical_k_means
+from stages.clustering import improved, members, settled, spherical_k_means
 from stages.rows import unit_rows
 
 _TRIES, _ROUNDS = 5, 8

@@ -9,8 +9,8 @@ from graph_builders.sthin.stored import Sthin
 from hgcn_pipeline.texts.labels.label_set import GIVEN, LabelSet, Use
 from hgcn_pipeline.texts.labels.repeats import open_rows
 from hgcn_pipeline.texts.model.run import TextRun
-from hgcn_pipeline.texts.review.clustering import spherical_k_means
 from hgcn_pipeline.texts.review.vectors import own_vectors, placed_vectors
+from stages.clustering import spherical_k_means
 
 _NEAR_DUPLICATE_COSINE = 0.9
 _CLUSTERED_ROWS, _ROWS_PER_CLUSTER = 20_000, 200

@@ -15,9 +15,13 @@ def spherical_k_means(
     vectors: np.ndarray, count: int, random: np.random.Generator, rounds: int = 30
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's cluster, and the centres. There are fewer than `count` if the rows have fewer distinct places."""
-    nearest = (vectors @ _spread_centres(vectors, count, random).T).argmax(1)
-    clusters = settled(vectors, np.unique(nearest, return_inverse=True)[1], rounds)
+    clusters = settled(vectors, nearest_of(vectors, _spread_centres(vectors, count, random)), rounds)
     return clusters, centres_of(vectors, clusters)
+
+
+def nearest_of(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Each row's cluster. A centre that no row is nearest to gets no number."""
+    return np.unique((vectors @ centres.T).argmax(1), return_inverse=True)[1]
 
 
 def settled(vectors: np.ndarray, clusters: np.ndarray, rounds: int) -> np.ndarray:
