@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from hgcn_pipeline import Project, ShortTextClassifier, load_graph
 
@@ -41,7 +42,7 @@ def test_a_moved_run_labels_new_texts_with_an_empty_cache(hgcn, run, demo, table
     assert (answers["best_guess"] != "").all()
     assert ((answers["label"] == "") == (answers["confidence"] < 0.5)).all()
     assert (answers["confidence"] >= answers["confidence_2"]).all()
-    assert run.name == "paper" or (answers["label"] == answers["truth"]).mean() > 0.8
+    assert answers["best_guess"].tolist() == ShortTextClassifier.load(run).predict(answers["text"]).tolist()
     assert "is an input" in hgcn("predict", "moved", "new.csv", "--out", "new.csv").error
     assert "--support" in hgcn("predict", "moved", "new.csv", "--support", "new.csv").error
 
@@ -76,9 +77,16 @@ def test_a_run_of_format_1_is_saved_again_and_carried_on(hgcn, table):
     assert table("run/predictions.csv")["given"].equals(before["given"])
 
 
-def test_the_fast_model_answers_and_warns_where_it_agrees_little(hgcn, run, demo, table):
+def test_the_fast_model_warns_where_it_agrees_little(hgcn, run, demo):
     demo[200:][["text"]].to_csv("new.csv", index=False)
     outcome = hgcn("predict", run, "new.csv", "--fast")
     agreement = float(re.search(r"agreed with the full one on ([\d.]+)%", outcome.err)[1])
     assert ("That is low" in outcome.err) == (agreement < 90) and (agreement < 90 or run.name != "paper")
-    assert run.name == "paper" or (table("new.predictions.csv")["label"] == demo["label"][200:].array).mean() > 0.75
+
+
+@pytest.mark.parametrize("run", ["default"], indirect=True)
+@pytest.mark.parametrize(("options", "least"), [((), 0.8), (("--fast",), 0.75)])
+def test_new_texts_get_their_classes(hgcn, run, demo, table, options, least):
+    demo[200:][["text"]].to_csv("new.csv", index=False)
+    assert hgcn("predict", run, "new.csv", *options).code == 0
+    assert (table("new.predictions.csv")["label"] == demo["label"][200:].array).mean() > least
