@@ -33,10 +33,10 @@ def chosen(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
 
 
 def confidences(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
-    """The probability of each row's answer. With several labels, that of its least certain yes or no."""
+    """The probability of each row's answer. With several labels, that of every yes and no being right."""
     if threshold is None:
         return _padded(probabilities).max(1)
-    return np.where(probabilities >= threshold, probabilities, 1 - probabilities).min(1)
+    return np.where(probabilities >= threshold, probabilities, 1 - probabilities).prod(1)
 
 
 def cells_of(probabilities: np.ndarray, classes: Sequence[str], threshold: float | None) -> np.ndarray:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
+from hgcn_pipeline.texts.model.answers import confidences
 from hgcn_pipeline.texts.model.class_sizes import threshold_for
 
 TRUTH = np.random.default_rng(0).random((1000, 5)) < [0.4, 0.3, 0.2, 0.1, 0.1]
@@ -17,6 +18,15 @@ def test_texts_get_several_classes_or_none_and_as_many_as_the_labelled_ones(toy)
     assert f1_score(TRUTH, answers, average="micro") > 0.9
     assert (~answers[~TRUTH.any(1)].any(1)).mean() > 0.8
     assert answers.sum(1).mean() == pytest.approx(TRUTH[:80].sum(1).mean(), abs=0.1)
+
+
+def test_the_confidence_is_the_chance_that_the_whole_set_is_right():
+    random = np.random.default_rng(0)
+    probabilities = random.beta(0.2, 1, (20_000, 6))
+    is_right = ((probabilities >= 0.3) == (random.random(probabilities.shape) < probabilities)).all(1)
+    found = confidences(probabilities, 0.3)
+    for rows in np.array_split(found.argsort(), 4):
+        assert found[rows].mean() == pytest.approx(is_right[rows].mean(), abs=0.02)
 
 
 @pytest.mark.parametrize(("positives", "described"), [(1, []), (0, [4])])
