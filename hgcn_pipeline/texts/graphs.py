@@ -20,8 +20,6 @@ from stages.folder_lock import holding
 from stages.progress import log
 from stages.scratch import ScratchFolder
 
-_SAMPLED_SHARE = 0.25
-
 
 @dataclass(frozen=True, eq=False)
 class Graph:
@@ -62,7 +60,7 @@ def docs_wanted(rows: Rows, settings: TextSettings, at_most: int | None = None) 
     size, limit = len(rows.order), settings.training.max_texts
     if settings.encoder.name == "none":
         return size
-    return min(max(2, round(_SAMPLED_SHARE * limit)) if 0 < limit < size else size, at_most or size)
+    return min(max(2, round(settings.training.sample_share * limit)) if 0 < limit < size else size, at_most or size)
 
 
 def sample_keys(rows: Rows, settings: TextSettings, count: int, needed: Collection[int]) -> np.ndarray:

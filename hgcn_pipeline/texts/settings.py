@@ -46,7 +46,10 @@ class TrainingSettings(Settings):
     weight_decay: float = Field(5e-4, ge=0, description="λ, the L2 penalty.")
     sample_above: int = Field(30_000, ge=0, description="With more texts, train on sampled neighbourhoods.")
     max_texts: int = newer_setting(
-        200_000, before=0, ge=0, description="A larger file is trained on a quarter this many. 0 uses all."
+        200_000, before=0, ge=0, description="A file with more texts is trained on a sample. 0 uses all."
+    )
+    sample_share: float = newer_setting(
+        0.5, before=0.25, gt=0, le=1, description="The size of that sample, as a share of `max_texts`."
     )
     checkpoint_seconds: float = Field(60, ge=0, description="The time between checkpoints.")
 

@@ -1,12 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from hgcn_pipeline import Project
+from hgcn_pipeline.texts.graphs import docs_wanted
 from hgcn_pipeline.texts.model.student import Student
+from hgcn_pipeline.texts.settings import TextSettings
 from stages.embeddings import SentenceEncoder
 
-OPTIONS = ("--set", "training.max_texts=239", "--set", "encoder.count=1", "--blank-label", "NA")
+OPTIONS = ("--set", "training.max_texts=120", "--set", "encoder.count=1", "--blank-label", "NA")
 
 
 @pytest.fixture
@@ -39,6 +43,13 @@ def test_every_row_is_answered_in_order_and_only_some_are_encoded(train, rows, t
     assert project.answers["label"].tolist() == answers["label"].tolist()
     assert project.metrics["sample"] == {"texts": (answers["route"] == "graph").sum(), "of": 240}
     assert "of its 240 texts" in project.report(None, estimate=False).html
+
+
+def test_a_run_that_was_stored_with_a_smaller_sample_keeps_it():
+    stored = TextSettings().model_dump()
+    del stored["training"]["sample_share"]
+    rows = SimpleNamespace(order=range(300_000))
+    assert [docs_wanted(rows, each) for each in (TextSettings.from_stored(stored), TextSettings())] == [50_000, 100_000]
 
 
 def test_a_row_that_gets_a_label_joins_the_graph(first, hgcn, table):
