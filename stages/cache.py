@@ -62,12 +62,16 @@ def locked(name: str) -> Iterator[None]:
         lock.release()
 
 
-def cached_folder(stage: str, key: str, fill: Callable[[Path], None]) -> Path:
-    """The folder that `fill` wrote for this key. It exists only once it is complete."""
+def cached_folder(stage: str, key: str, fill: Callable[[Path], None], *, is_installed: bool = False) -> Path:
+    """The folder that `fill` wrote for this key. It exists only once it is complete.
+
+    What `is_installed` is made once and serves every corpus, so finding it is not worth a notice.
+    """
     _clear_leftovers(f"*/{_ANY_KEY}.partial")
     folder = cache_root() / stage / key
     if folder.is_dir():
-        log.info("%s: cached", stage)
+        if not is_installed:
+            log.info("%s: cached", stage)
         return folder
     with locked(f"{stage}/{key}"):
         if not folder.is_dir():

@@ -47,6 +47,11 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"There is no {kind} {name!r}.{guess} Choose from: {', '.join(names)}.")
 
 
+def counted(number: int, noun: str) -> str:
+    plural = "es" if noun.endswith("s") else "s"
+    return f"{number:,} {noun}{'' if number == 1 else plural}"
+
+
 def first_few(items: Iterable[object], limit: int = 5) -> str:
     """`items` for a message: the first few, and how many more there are."""
     shown = [str(item) for item in items]

@@ -58,7 +58,7 @@ def discover(
         review.describe_groups(table, project.graph.texts),
         "",
         *filter(None, [named]),
-        f"Wrote each text's group to {out}.",
+        f"Wrote each text's group to {out}." + ("" if groups else " For more or fewer groups, give --groups."),
     )
     if within:
         parts = dict.fromkeys(["one part", "another"])

@@ -13,10 +13,10 @@ from hgcn_pipeline.texts.labels.label_set import Origin
 from hgcn_pipeline.texts.labels.tree import in_theme, leaf_of, theme_of
 from hgcn_pipeline.texts.review.estimate import names_in
 from hgcn_pipeline.texts.store import editing
-from hgcn_pipeline.texts.store.changes import Kind, counted
+from hgcn_pipeline.texts.store.changes import Kind
 from hgcn_pipeline.texts.store.recording import classes_in_use
 from stages.corpus import UNLABELLED, label_key
-from stages.errors import InputError, first_few
+from stages.errors import InputError, counted, first_few
 from stages.progress import log
 
 Described = Mapping[Any, str | Sequence[str] | None] | Iterable[Any]

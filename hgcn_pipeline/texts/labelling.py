@@ -19,13 +19,13 @@ from hgcn_pipeline.texts.labels.supervision import Sampling
 from hgcn_pipeline.texts.model.answers import predicted_answers
 from hgcn_pipeline.texts.store import editing, versions
 from hgcn_pipeline.texts.store.agreement import THE_FILE, column_of
-from hgcn_pipeline.texts.store.changes import Kind, Vote, annotator_named, counted
+from hgcn_pipeline.texts.store.changes import Kind, Vote, annotator_named
 from hgcn_pipeline.texts.store.intake import Intake, corpus_change, matched
 from hgcn_pipeline.texts.store.recording import classes_in_use
 from hgcn_pipeline.texts.store.versions import Shown
 from hgcn_pipeline.texts.store.votes import is_disputed
 from stages.corpus import Corpus, label_key, whole_text_key
-from stages.errors import InputError, first_few
+from stages.errors import InputError, counted, first_few
 from stages.progress import log
 from stages.tables.options import ReadOptions
 

@@ -18,10 +18,10 @@ from hgcn_pipeline.texts.labels.splits import draw_shots
 from hgcn_pipeline.texts.model.answers import own_answers
 from hgcn_pipeline.texts.model.fitting import check_model
 from hgcn_pipeline.texts.model.teaching import learned_classes
-from hgcn_pipeline.texts.store.changes import Change, Kind, counted
+from hgcn_pipeline.texts.store.changes import Change, Kind
 from hgcn_pipeline.texts.store.editing import shots_change
 from hgcn_pipeline.texts.store.versions import version_change
-from stages.errors import InputError
+from stages.errors import InputError, counted
 from stages.tables.label_columns import label_advice
 
 

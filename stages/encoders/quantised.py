@@ -63,7 +63,7 @@ class QuantisedEncoder:
             onnx.save(whole.extract_model(["ids"], [f"states{depth}"]), folder / "encoder.onnx")
 
         if depth not in self._lower_sessions:
-            folder = cached_folder("quantised-layers", fingerprint(self._folder.name, depth), cut)
+            folder = cached_folder("quantised-layers", fingerprint(self._folder.name, depth), cut, is_installed=True)
             self._lower_sessions[depth] = _open_session(folder)
         return _side_by_side(lambda ids: self._lower_sessions[depth].run(None, {"ids": ids})[0], batches)
 
@@ -82,7 +82,8 @@ class QuantisedEncoder:
 
 def quantised_encoder(source: EncoderSource) -> QuantisedEncoder | None:
     """None for a model of another architecture."""
-    folder = cached_folder("quantised-encoder", fingerprint(_VERSION, source.checksum), partial(_convert, source))
+    key = fingerprint(_VERSION, source.checksum)
+    folder = cached_folder("quantised-encoder", key, partial(_convert, source), is_installed=True)
     return QuantisedEncoder(source.name, folder) if (folder / "encoder.onnx").exists() else None
 
 

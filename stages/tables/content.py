@@ -52,7 +52,8 @@ def decode(path: Path, raw: bytes, encoding: str | None) -> str:
         raise InputError(f"{path}, line {line} can't be read as {encoding}. {_CURE}") from error
     except (LookupError, UnicodeError) as error:
         raise InputError(f"{path} can't be read as {encoding}: {error}. {_CURE}") from error
-    log.info("%s: encoding %s", path.name, encoding)
+    if encoding != "utf-8":
+        log.info("%s: encoding %s", path.name, encoding)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from hgcn_pipeline.texts.asking.replies import Outcome
-from hgcn_pipeline.texts.store.changes import counted
+from stages.errors import counted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,9 +13,8 @@ from hgcn_pipeline.texts.asking.replies import Reply, as_data
 from hgcn_pipeline.texts.asking.teachers import Teacher
 from hgcn_pipeline.texts.job import Job
 from hgcn_pipeline.texts.labels.tree import leaf_of
-from hgcn_pipeline.texts.store.changes import counted
 from stages.corpus import UNLABELLED, excerpt, label_key
-from stages.errors import InputError
+from stages.errors import InputError, counted
 from stages.progress import log, progress
 
 _TEXTS_A_GROUP, _MOST_WORDS, _LONGEST_NAME, _LONGEST_DESCRIPTION = 8, 6, 60, 300

@@ -63,8 +63,8 @@ class AuditEstimate(Estimate):
             return ["These texts are not known to be a random draw from the whole corpus, so the figure may be biased."]
         figures = self.summary()
         reasons = {
-            "unanswered": "{unanswered:,} drawn texts have no label, which widens the interval until they get one.",
-            "corrected": "{corrected:,} audit labels were changed later. The interval holds whichever label is right.",
+            "unanswered": "Drawn texts with no label: {unanswered:,}. The interval is wider until they get one.",
+            "corrected": "Audit labels that were changed later: {corrected:,}. The interval holds for both labels.",
             "uncovered": "{uncovered:.0%} of the texts were added after the audit, so the figure says nothing of them, "
             "and the interval is wider. A further audit draws those first.",
         }

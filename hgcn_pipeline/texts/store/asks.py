@@ -2,9 +2,10 @@
 
 from hgcn_pipeline.texts.labels.cells import Names
 from hgcn_pipeline.texts.labels.label_set import Origin, Use
-from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, counted
+from hgcn_pipeline.texts.store.changes import Change, Kind, Vote
 from hgcn_pipeline.texts.store.journal import Journal
 from hgcn_pipeline.texts.store.recording import recorded
+from stages.errors import counted
 
 
 def ask_change(model: str, budget: int, annotator: str) -> Change:

@@ -89,8 +89,3 @@ def as_ranges(keys: Iterable[int] | np.ndarray) -> list[list[int]]:
 
 def from_ranges(ranges: Sequence[Sequence[int]]) -> np.ndarray:
     return np.concatenate([np.zeros(0, int), *(np.arange(first, last + 1) for first, last in ranges)])
-
-
-def counted(number: int, noun: str) -> str:
-    plural = "es" if noun.endswith("s") else "s"
-    return f"{number:,} {noun}{'' if number == 1 else plural}"

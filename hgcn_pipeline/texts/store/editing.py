@@ -12,13 +12,13 @@ from hgcn_pipeline.texts.labels.label_set import LabelSet, Origin, Use
 from hgcn_pipeline.texts.labels.notices import log_classes
 from hgcn_pipeline.texts.labels.supervision import Sampling
 from hgcn_pipeline.texts.labels.tree import by_leaf
-from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, as_ranges, counted
+from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, as_ranges
 from hgcn_pipeline.texts.store.recording import classes_in_use
 from hgcn_pipeline.texts.store.rows import Rows
 from hgcn_pipeline.texts.store.state import State
 from hgcn_pipeline.texts.store.votes import of_people
 from stages.corpus import UNLABELLED, label_key, merge_spellings
-from stages.errors import InputError, first_few
+from stages.errors import InputError, counted, first_few
 
 
 def keys_of(rows: Rows, ids: Iterable[Any]) -> list[int]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from hgcn_pipeline.texts.store.changes import Change, Kind, counted
+from hgcn_pipeline.texts.store.changes import Change, Kind
 from hgcn_pipeline.texts.store.rows import Rows, mark_of
 from stages.corpus import whole_text_key
+from stages.errors import counted
 
 
 def erasure(rows: Rows, keys: Sequence[int], examples: Sequence[str], annotator: str) -> Change:

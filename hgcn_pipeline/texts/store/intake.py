@@ -9,12 +9,13 @@ import pandas as pd
 from hgcn_pipeline.texts.labels.cells import parse_cells
 from hgcn_pipeline.texts.labels.label_set import Origin, Use
 from hgcn_pipeline.texts.labels.notices import log_classes
-from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, as_ranges, counted
+from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, as_ranges
 from hgcn_pipeline.texts.store.editing import own_values
 from hgcn_pipeline.texts.store.matching import NEW, match_rows
 from hgcn_pipeline.texts.store.rows import Rows
 from hgcn_pipeline.texts.store.state import State
 from stages.corpus import Corpus
+from stages.errors import counted
 from stages.progress import log
 from stages.tables.options import ReadOptions
 

@@ -12,10 +12,10 @@ from graph_builders.artifact import MANIFEST
 from hgcn_pipeline.settings import CLASS_NAMES
 from hgcn_pipeline.texts.labels.label_set import Origin, Use
 from hgcn_pipeline.texts.labels.supervision import Sampling
-from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, annotator_named, as_ranges, counted
+from hgcn_pipeline.texts.store.changes import Change, Kind, Vote, annotator_named, as_ranges
 from stages.cache import fingerprint
 from stages.corpus import UNLABELLED, label_key
-from stages.errors import InputError
+from stages.errors import InputError, counted
 from stages.files import read_json
 
 LABELS = "labels.json"

@@ -10,11 +10,10 @@ from hgcn_pipeline.texts.labels.label_set import GIVEN, Origin
 from hgcn_pipeline.texts.project import Opinion, Project
 from hgcn_pipeline.web.app.filtering import Filter, takes_bulk_label
 from hgcn_pipeline.web.app.view import GROUP, KEEP, OVERLAP, SKIP, TITLE, UNSKIP, View
-from hgcn_pipeline.web.app.wording import counted
 from hgcn_pipeline.web.app.workbench import Workbench
 from hgcn_pipeline.web.contract import Strict, Text
 from stages.corpus import label_key, whole_text_key
-from stages.errors import InputError, first_few
+from stages.errors import InputError, counted, first_few
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,3 @@ def for_page(message: str) -> str:
     sentences = _SENTENCE_END.split(message)
     kept = [_CURES.get(named[-1], "") if (named := _COMMAND_LINE.findall(each)) else each for each in sentences]
     return " ".join(dict.fromkeys(filter(None, kept))) or message
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -69,4 +69,4 @@ def _built_in(name: str, key: str) -> KnowledgeBase:
         read, epochs = BUILT_IN[name]
         build_kb(read, folder, key=key, source=name, language="en", epochs=epochs, keep_missing=True)
 
-    return KnowledgeBase(cached_folder(f"{name}-kb", key, fill))
+    return KnowledgeBase(cached_folder(f"{name}-kb", key, fill, is_installed=True))

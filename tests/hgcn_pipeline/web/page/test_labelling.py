@@ -117,7 +117,7 @@ def test_an_audit_is_blind_and_its_skips_are_offered_again(enter, truth, saved_l
     expect(user.page.locator(".picker .figure")).to_have_count(0)
     audited = [user.answer(truth[user.card], "Enter") for _ in range(5)]
     user.click("See the result")
-    user.sees("1 drawn texts have no label")
+    user.sees("Drawn texts with no label: 1.")
     user.page.get_by_text("Precision by confidence").click()
     user.sees("Right, in the audit")
     user.click("Audit more texts")
