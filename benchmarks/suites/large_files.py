@@ -9,6 +9,7 @@ from benchmarks.processes import HGCN, cold_cache, scratch, usage_of
 from benchmarks.projects import accuracy_of, given_labels
 
 ROUTES = ("graph", "student", "encoder")
+SHARES = {f"`{route}`": show(route, ".0%") for route in ROUTES}
 
 
 def made_up(size):
@@ -53,11 +54,15 @@ SUITE = Suite(
     tables={
         "sample": Table(
             "corpus",
-            {"Accuracy, whole graph": "whole", "On a sample": "sampled"}
-            | {f"`{route}`": show(route, ".0%") for route in ROUTES}
-            | {"Seconds": show("seconds", ",.0f"), "Peak GB": show("peak GB", ".1f")},
+            {"Accuracy, whole graph": "whole", "On a sample": "sampled"} | SHARES,
+            variant="committee",
+        ),
+        "million": Table(
+            "corpus",
+            SHARES | {"Seconds": show("seconds", ",.0f"), "Peak GB": show("peak GB", ".1f")},
             timed=True,
-        )
+            variant="hgcn-rn",
+        ),
     },
     code=PRODUCT_CODE,
 )
