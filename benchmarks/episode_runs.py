@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import show
 from hgcn_pipeline.episodes.acnet import training as acnet_training
 from hgcn_pipeline.episodes.acnet.data import base_relations, load_relations
 from hgcn_pipeline.episodes.acnet.model import ACNet
@@ -25,6 +26,8 @@ from stages.hardware import pick_device
 
 TESTED_SENTENCES = 3200
 Z_95 = 1.96
+PRESETS = ["paper-small", "paper"]
+LOSSES = {"First loss": show("first loss", ".2f"), "Last loss": show("last loss", ".2f")}
 RIVALS = {
     f"{name.capitalize()} network": {"episodes.head": name}
     for name in ("prototypical", "matching", "relation", "induction")
@@ -94,9 +97,10 @@ def paired_figures(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, float]
     return {key: value for name, values in columns.items() for key, value in with_interval(name, values).items()}
 
 
-def loss_figures(record: PhaseRecord) -> dict[str, float]:
-    """The mean training loss over the first and the last fifth of a phase."""
-    losses, fifth = record.training_losses, max(1, len(record.training_losses) // 5)
+def loss_figures(records: Sequence[PhaseRecord]) -> dict[str, float]:
+    """The mean training loss over the first and the last fifth of the episodes."""
+    [losses] = [record.training_losses for record in records if record.name == "episodes"]
+    fifth = max(1, len(losses) // 5)
     return {"first loss": np.mean(losses[:fifth]), "last loss": np.mean(losses[-fifth:])} if losses else {}
 
 

@@ -34,7 +34,9 @@ class Result:
         found = torch.cpu.get_capabilities()
         extras = ", ".join(name for name in ("avx2", "avx512_vnni", "avx512_bf16") if found.get(name))
         numbers = {name: _rounded(value) for name, value in figures.items() if not pd.isna(value)}
-        return cls(trial, numbers, code, str(date.today()), f"{found['cpu_name']} ({extras})", torch.get_num_threads())
+        gpu = f" and {torch.cuda.get_device_name()}" if torch.cuda.is_initialized() else ""
+        processor = f"{found['cpu_name']} ({extras}){gpu}"
+        return cls(trial, numbers, code, str(date.today()), processor, torch.get_num_threads())
 
     @classmethod
     def from_line(cls, line: str) -> Self:

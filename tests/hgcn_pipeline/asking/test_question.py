@@ -61,7 +61,7 @@ def random_model(request, tmp_path):
     else:
         model = GPT2LMHeadModel(GPT2Config(vocab_size=len(words), n_embd=8, n_layer=1, n_head=1, initializer_range=1.0))
     model.save_pretrained(tmp_path)
-    return LocalModel(str(tmp_path), "cpu")
+    return LocalModel(str(tmp_path))
 
 
 def test_a_local_model_can_only_reply_with_classes(random_model):
