@@ -57,7 +57,7 @@ def measure(corpus, labels, variant, seed):
 
 SUITE = Suite(
     measure,
-    trials=grid("fewrel", ["short", *PRESETS], VARIANTS),
+    trials=grid("fewrel", "short", ["ACNet", "With 4 capsules", *RIVALS]) + grid("fewrel", PRESETS, VARIANTS),
     tables={
         "short": Table("variant", COLUMNS, labels="short"),
         "whole": Table(["labels", "variant"], COLUMNS, labels=PRESETS),

@@ -62,7 +62,8 @@ def measure(corpus, labels, variant, seed):
 
 SUITE = Suite(
     measure,
-    trials=grid("arsc", ["short", *PRESETS], VARIANTS),
+    trials=grid("arsc", "short", ["MTPN", "MTPN-Basic", "Matching network", "Relation network", "Induction network"])
+    + grid("arsc", PRESETS, VARIANTS),
     tables={
         "short": Table("variant", COLUMNS, labels="short"),
         "whole": Table(["labels", "variant"], COLUMNS, labels=PRESETS),
